@@ -1,0 +1,102 @@
+package accel
+
+// #include <accel/accel.h>
+import "C"
+
+import (
+	"time"
+	"unsafe"
+)
+
+// Options says how to discover. A nil *Options is the zero value: CUDA and the CPU, asked in this
+// process, with no cache.
+type Options struct {
+	Backends          []Backend // the CPU is always there
+	AllBackends       bool
+	Isolation         Isolation
+	Timeout           time.Duration // for all the helpers; default 30 s; invalid without isolation
+	MaxAge            time.Duration // answer from the cache if its entry is younger than this
+	QueryFreeMemory   bool          // it can wake a sleeping GPU
+	Diagnose          bool          // look beyond the driver, so that findings name the real cause
+	IgnoreEnvironment bool          // refuse ACCEL_SNAPSHOT, ACCEL_DEVICE and ACCEL_CUDA_LIBRARY
+	HelperPath        string        // accel-probe, in place of the one installed with the library
+}
+
+func (o *Options) raw(args *arguments) *cOptions {
+	if o == nil {
+		return nil
+	}
+	backends := flag(o.AllBackends, C.ACCEL_ALL_BACKENDS)
+	for _, backend := range o.Backends {
+		if backend < 1 || backend > 31 {
+			args.refuse("%d is not a backend", backend)
+		}
+		backends |= 1 << uint32(backend)
+	}
+	return &cOptions{
+		struct_size:        C.sizeof_accel_options,
+		backends:           backends,
+		isolation:          C.accel_isolation(o.Isolation),
+		timeout_ms:         args.duration(o.Timeout, time.Millisecond),
+		max_age_seconds:    args.duration(o.MaxAge, time.Second),
+		query_free_memory:  flag(o.QueryFreeMemory, 1),
+		diagnose:           flag(o.Diagnose, 1),
+		ignore_environment: flag(o.IgnoreEnvironment, 1),
+		helper_path:        args.optional(o.HelperPath),
+	}
+}
+
+// Discover finds the devices. Having no GPU, or a broken driver, is not an error: the system then
+// holds the CPU and a finding that says why.
+func Discover(options *Options) (*System, error) {
+	var args arguments
+	defer args.free()
+	raw := options.raw(&args)
+	return open(&args, func(out **C.accel_system, e **C.accel_error) C.accel_status {
+		return C.accel_discover(raw, out, e)
+	})
+}
+
+// Default returns a view of the process-wide system, which is discovered on first use and shared
+// with the process's other users of libaccel. Closing it closes only this view. It fails only
+// when memory runs out.
+func Default() (*System, error) {
+	raw := C.accel_default_system()
+	if raw == nil {
+		return nil, &Error{ErrOutOfMemory, ErrOutOfMemory.String()}
+	}
+	return newSystem(raw, false), nil
+}
+
+// LoadSnapshot reads a snapshot from a file. Of the options, only the backends (by default all)
+// and IgnoreEnvironment count.
+func LoadSnapshot(path string, options *Options) (*System, error) {
+	var args arguments
+	defer args.free()
+	rawPath, raw := args.text(path), options.raw(&args)
+	return open(&args, func(out **C.accel_system, e **C.accel_error) C.accel_status {
+		return C.accel_load_snapshot(rawPath, raw, out, e)
+	})
+}
+
+// ParseSnapshot is LoadSnapshot from memory: the way to mock a machine in a test.
+func ParseSnapshot(json []byte, options *Options) (*System, error) {
+	var args arguments
+	defer args.free()
+	raw := options.raw(&args)
+	start := new(C.char)
+	if len(json) > 0 {
+		start = (*C.char)(unsafe.Pointer(&json[0]))
+	}
+	return open(&args, func(out **C.accel_system, e **C.accel_error) C.accel_status {
+		return C.accel_parse_snapshot(start, C.size_t(len(json)), raw, out, e)
+	})
+}
+
+func open(args *arguments, function func(**C.accel_system, **C.accel_error) C.accel_status) (*System, error) {
+	raw, err := callWith(args, nil, function)
+	if err != nil {
+		return nil, err
+	}
+	return newSystem(raw, true), nil
+}

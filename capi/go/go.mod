@@ -1,0 +1,3 @@
+module libaccel/accel
+
+go 1.19

@@ -1,0 +1,118 @@
+package accel
+
+// #include <accel/accel.h>
+import "C"
+
+import "strings"
+
+// CountAll, as Requirements.Count, selects every device that passes.
+const CountAll = 0xFFFFFFFF
+
+// Requirements is what a program needs of a device. Unknown never meets a requirement.
+//
+// The candidates are the GPUs, unless Type, Backend or Among names others. If none passes the
+// answer is the CPU, unless NoFallback is set or the candidates were named.
+type Requirements struct {
+	Type                 DeviceType
+	Backend              Backend
+	Among                []string // device names, in order
+	MinComputeCapability ComputeCapability
+	Dtype                Dtype // met where ChooseDtype would keep it
+	Features             []string
+	MinMemory            uint64      // bytes
+	MinFreeMemory        uint64      // discover with Options.QueryFreeMemory
+	Architectures        string      // "7.5;8.6;9.0+PTX", in PyTorch's, CMake's or nvcc's spelling
+	Binary               string      // or a file to read the architectures from
+	Toolkit              CUDAVersion // the version that built either
+	Prefer               Preference
+	NoFallback           bool
+	Count                uint32 // a selection then holds that many, or none if fewer pass
+}
+
+func (r Requirements) raw(args *arguments) *cRequirements {
+	return &cRequirements{
+		struct_size:            C.sizeof_accel_requirements,
+		_type:                  C.accel_device_type(r.Type),
+		backend:                C.accel_backend(r.Backend),
+		min_compute_capability: C.uint32_t(r.MinComputeCapability),
+		dtype:                  C.accel_dtype(r.Dtype),
+		toolkit:                C.uint32_t(r.Toolkit),
+		prefer:                 C.accel_preference(r.Prefer),
+		no_fallback:            flag(r.NoFallback, 1),
+		count:                  C.uint32_t(r.Count),
+		min_memory:             C.uint64_t(r.MinMemory),
+		min_free_memory:        C.uint64_t(r.MinFreeMemory),
+		among:                  args.optional(strings.Join(r.Among, ",")),
+		features:               args.optional(strings.Join(r.Features, ",")),
+		architectures:          args.optional(r.Architectures),
+		binary:                 args.optional(r.Binary),
+	}
+}
+
+// Selection holds the devices that meet some requirements, and a reason for every device.
+type Selection struct {
+	Devices    []*Device // best first
+	Candidates []Candidate
+	JSON       []byte
+}
+
+// Candidate is what became of one device in a Selection, or of one build in a Pick.
+type Candidate struct {
+	Name    string // the device's ID, a name that matched no device, or the build's name
+	Chosen  bool   // the code is "selected" or "fallback"
+	Code    string // stable, such as "not-enough-memory"
+	Message string // the same as a sentence, with the figures
+}
+
+func candidates(count C.size_t, get func(C.size_t, *cCandidate)) (list []Candidate) {
+	for i := C.size_t(0); i < count; i++ {
+		c := cCandidate{struct_size: C.sizeof_accel_candidate}
+		get(i, &c)
+		list = append(list, Candidate{
+			Name:    C.GoString(c.name),
+			Chosen:  c.chosen != 0,
+			Code:    C.GoString(c.code),
+			Message: C.GoString(c.message),
+		})
+	}
+	return list
+}
+
+// Select returns the best device, or ErrNotFound with the reasons.
+func (s *System) Select(needs Requirements) (*Device, error) {
+	var args arguments
+	defer args.free()
+	rawNeeds := needs.raw(&args)
+	return s.ask(&args, func(raw *C.accel_system, out **C.accel_device, e **C.accel_error) C.accel_status {
+		return C.accel_select(raw, rawNeeds, out, e)
+	})
+}
+
+// Selection returns the full answer. It succeeds even if nothing fits: then it holds no device.
+func (s *System) Selection(needs Requirements) (*Selection, error) {
+	var args arguments
+	defer args.free()
+	rawNeeds := needs.raw(&args)
+	return borrow(s.handle, func(system *C.accel_system) (*Selection, error) {
+		raw, err := callWith(&args, nil, func(out **C.accel_selection, e **C.accel_error) C.accel_status {
+			return C.accel_selection_create(system, rawNeeds, out, e)
+		})
+		if err != nil {
+			return nil, err
+		}
+		defer C.accel_selection_free(raw)
+		json, err := toJSON(func(out **C.char, e **C.accel_error) C.accel_status {
+			return C.accel_selection_to_json(raw, out, e)
+		})
+		if err != nil {
+			return nil, err
+		}
+		return &Selection{
+			Devices: s.devices(C.accel_selection_device_count(raw),
+				func(i C.size_t) *C.accel_device { return C.accel_selection_device_at(raw, i) }),
+			Candidates: candidates(C.accel_selection_candidate_count(raw),
+				func(i C.size_t, out *cCandidate) { C.accel_selection_get_candidate(raw, i, out) }),
+			JSON: json,
+		}, nil
+	})
+}

@@ -1,0 +1,184 @@
+use std::marker::PhantomData;
+use std::ptr;
+
+use crate::error::call;
+use crate::ffi::{self, known, text, Strings, Versioned};
+use crate::{sys, Build, ComputeCapability, CudaVersion, Device, Result, System, Verdict};
+
+/// Whether a [`Verdict::Partial`] passes a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Strictness {
+    AllowPartial,
+    Strict,
+}
+
+impl Strictness {
+    fn flags(self) -> u32 {
+        match self {
+            Self::AllowPartial => 0,
+            Self::Strict => sys::ACCEL_CHECK_STRICT,
+        }
+    }
+}
+
+/// Whether a build runs, GPU by GPU.
+#[derive(Debug)]
+pub struct Check<'s> {
+    raw: *mut sys::accel_check,
+    system: PhantomData<&'s System>,
+}
+
+// SAFETY: a check is immutable, and belongs to no thread.
+unsafe impl Send for Check<'_> {}
+unsafe impl Sync for Check<'_> {}
+
+/// One architecture that a build has code for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// Such as `sm_90a`, `compute_90` or `lto_90`.
+    pub name: String,
+    pub compute_capability: ComputeCapability,
+    /// The newest PTX ISA among the modules, as major and minor.
+    pub ptx_version: Option<(u32, u32)>,
+    /// How many modules have it.
+    pub module_count: u64,
+}
+
+/// How a build fares on one GPU.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CheckResult<'s> {
+    /// `None` from [`Check::on_capabilities`].
+    pub device: Option<Device<'s>>,
+    pub compute_capability: Option<ComputeCapability>,
+    pub verdict: Verdict,
+    pub passed: bool,
+    pub loadable_modules: u64,
+    /// The target that gets loaded.
+    pub via: Option<String>,
+    /// Why some or all modules cannot load.
+    pub code: Option<String>,
+    /// The verdict as a sentence, with the remedy.
+    pub message: String,
+}
+
+impl System {
+    /// Judges the build on each CUDA device. It passes if it runs on any.
+    pub fn check(&self, build: &Build, strictness: Strictness) -> Result<Check<'_>> {
+        let mut strings = Strings::default();
+        let build = build.to_raw(&mut strings)?;
+        // SAFETY: the system is live, and `strings` outlives the call.
+        let raw = call(ptr::null_mut(), |out, error| unsafe {
+            sys::accel_check_system(self.raw, &build, strictness.flags(), out, error)
+        })?;
+        Ok(Check {
+            raw,
+            system: PhantomData,
+        })
+    }
+}
+
+impl Check<'static> {
+    /// Judges the build on GPUs that need not be here, under `driver` if one is given. It passes
+    /// if there is at least one, and it runs on all.
+    ///
+    /// ```
+    /// use accel::{Build, Check, ComputeCapability, Strictness, Verdict};
+    ///
+    /// let build = Build::architectures("8.0+PTX");
+    /// let gpus = [75, 86, 90].map(ComputeCapability);
+    /// let check = Check::on_capabilities(&gpus, None, &build, Strictness::Strict)?;
+    /// let verdicts: Vec<_> = check.results().map(|result| result.verdict).collect();
+    /// assert_eq!(verdicts, [Verdict::No, Verdict::Native, Verdict::Jit]);
+    /// # Ok::<(), accel::Error>(())
+    /// ```
+    pub fn on_capabilities(
+        capabilities: &[ComputeCapability],
+        driver: Option<CudaVersion>,
+        build: &Build,
+        strictness: Strictness,
+    ) -> Result<Self> {
+        let mut strings = Strings::default();
+        let build = build.to_raw(&mut strings)?;
+        let numbers: Vec<u32> = capabilities.iter().map(|capability| capability.0).collect();
+        let driver = driver.map_or(0, |version| version.0);
+        // SAFETY: `numbers` and `strings` outlive the call.
+        let raw = call(ptr::null_mut(), |out, error| unsafe {
+            sys::accel_check_capabilities(
+                numbers.as_ptr(),
+                numbers.len(),
+                driver,
+                &build,
+                strictness.flags(),
+                out,
+                error,
+            )
+        })?;
+        Ok(Self {
+            raw,
+            system: PhantomData,
+        })
+    }
+}
+
+// SAFETY, throughout: `raw` is live, its strings are copied, and its devices belong to the system.
+impl<'s> Check<'s> {
+    pub fn passed(&self) -> bool {
+        self.summary().passed != 0
+    }
+
+    /// As given, or the oldest that can have built the binary.
+    pub fn toolkit(&self) -> Option<CudaVersion> {
+        CudaVersion::known(self.summary().toolkit)
+    }
+
+    /// How many modules hold code. A list of architectures counts as one.
+    pub fn module_count(&self) -> u64 {
+        self.summary().module_count
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = Target> + '_ {
+        (0..self.summary().target_count as usize).map_while(|i| unsafe {
+            let raw = Versioned::get(|out| sys::accel_check_get_target(self.raw, i, out))?;
+            Some(Target {
+                name: text(raw.name).unwrap_or_default(),
+                compute_capability: ComputeCapability(raw.compute_capability),
+                ptx_version: known((raw.ptx_version_major, raw.ptx_version_minor)),
+                module_count: raw.module_count,
+            })
+        })
+    }
+
+    pub fn results(&self) -> impl Iterator<Item = CheckResult<'s>> + '_ {
+        (0..self.summary().result_count as usize).map_while(|i| unsafe {
+            let raw = Versioned::get(|out| sys::accel_check_get_result(self.raw, i, out))?;
+            Some(CheckResult {
+                device: Device::optional(raw.device),
+                compute_capability: ComputeCapability::known(raw.compute_capability),
+                verdict: Verdict::from_raw(raw.verdict),
+                passed: raw.passed != 0,
+                loadable_modules: raw.loadable_modules,
+                via: text(raw.via),
+                code: text(raw.code),
+                message: text(raw.message).unwrap_or_default(),
+            })
+        })
+    }
+
+    pub fn to_json(&self) -> Result<String> {
+        ffi::json(|out, error| unsafe { sys::accel_check_to_json(self.raw, out, error) })
+    }
+
+    fn summary(&self) -> sys::accel_check_summary {
+        Versioned::get(|out| unsafe { sys::accel_check_get_summary(self.raw, out) })
+            .expect("a live check has a summary")
+    }
+}
+
+impl Drop for Check<'_> {
+    fn drop(&mut self) {
+        // SAFETY: it is ours, and nothing borrows it.
+        unsafe { sys::accel_check_free(self.raw) }
+    }
+}

@@ -1,0 +1,124 @@
+//! Strings, structs and numbers on their way across the C ABI.
+
+use std::ffi::{CStr, CString, OsStr};
+use std::os::raw::c_char;
+use std::os::unix::ffi::OsStrExt;
+use std::time::Duration;
+use std::{mem, ptr};
+
+use crate::error::call;
+use crate::{sys, Error, Result};
+
+/// Keeps the C strings of one call alive.
+#[derive(Default)]
+pub(crate) struct Strings(Vec<CString>);
+
+impl Strings {
+    pub(crate) fn add(&mut self, text: impl AsRef<OsStr>) -> Result<*const c_char> {
+        self.0.push(c_string(text)?);
+        Ok(self.0[self.0.len() - 1].as_ptr())
+    }
+
+    pub(crate) fn optional(&mut self, text: &Option<impl AsRef<OsStr>>) -> Result<*const c_char> {
+        text.as_ref().map_or(Ok(ptr::null()), |text| self.add(text))
+    }
+}
+
+pub(crate) fn c_string(text: impl AsRef<OsStr>) -> Result<CString> {
+    let text = text.as_ref();
+    CString::new(text.as_bytes()).map_err(|_| Error::invalid(format!("{text:?} holds a NUL byte")))
+}
+
+/// Copies a C string.
+///
+/// # Safety
+/// `pointer` is null, or a live C string.
+pub(crate) unsafe fn text(pointer: *const c_char) -> Option<String> {
+    (!pointer.is_null()).then(|| {
+        unsafe { CStr::from_ptr(pointer) }
+            .to_string_lossy()
+            .into_owned()
+    })
+}
+
+/// Borrows a name that cannot be bad UTF-8, because the library or this crate made it.
+///
+/// # Safety
+/// `pointer` is null, or a C string that lives for `'a`.
+pub(crate) unsafe fn name<'a>(pointer: *const c_char) -> Option<&'a str> {
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_str().ok())?
+}
+
+pub(crate) fn array_bytes(array: &[c_char]) -> Vec<u8> {
+    array
+        .iter()
+        .map(|c| c.to_ne_bytes()[0])
+        .take_while(|&byte| byte != 0)
+        .collect()
+}
+
+pub(crate) fn array_text(array: &[c_char]) -> String {
+    String::from_utf8_lossy(&array_bytes(array)).into_owned()
+}
+
+/// Calls one of the `_to_json` functions.
+pub(crate) fn json(
+    function: impl FnOnce(*mut *mut c_char, *mut *mut sys::accel_error) -> sys::accel_status,
+) -> Result<String> {
+    let pointer = call(ptr::null_mut(), function)?;
+    // SAFETY: the string is ours, and is copied before it is freed.
+    unsafe {
+        let json = text(pointer).unwrap_or_default();
+        sys::accel_string_free(pointer);
+        Ok(json)
+    }
+}
+
+/// Zero coming out of the library means unknown.
+pub(crate) fn known<T: Default + PartialEq>(value: T) -> Option<T> {
+    (value != T::default()).then_some(value)
+}
+
+/// At least 1, since the library reads 0 as its default.
+pub(crate) fn milliseconds(duration: Option<Duration>) -> u32 {
+    duration.map_or(0, |d| {
+        u32::try_from(d.as_millis()).unwrap_or(u32::MAX).max(1)
+    })
+}
+
+/// A struct that starts with `struct_size`.
+pub(crate) trait Versioned: Sized {
+    fn blank() -> Self;
+
+    /// Calls one of the `_get_` functions, which fail only past the last item.
+    fn get(function: impl FnOnce(*mut Self) -> sys::accel_status) -> Option<Self> {
+        let mut value = Self::blank();
+        (function(&mut value) == sys::ACCEL_OK).then_some(value)
+    }
+}
+
+macro_rules! versioned {
+    ($($name:ident),*) => {$(
+        impl Versioned for sys::$name {
+            fn blank() -> Self {
+                // SAFETY: it holds only integers and raw pointers.
+                Self { struct_size: mem::size_of::<Self>() as u32, ..unsafe { mem::zeroed() } }
+            }
+        }
+    )*};
+}
+
+versioned!(
+    accel_options,
+    accel_finding,
+    accel_device_properties,
+    accel_arch_properties,
+    accel_requirements,
+    accel_candidate,
+    accel_build,
+    accel_check_summary,
+    accel_target,
+    accel_check_result,
+    accel_cuda_runtime,
+    accel_triton
+);
