@@ -21,6 +21,7 @@ protected:
 };
 
 // Checks the keys that `expected` has, at every depth. A null also stands for an absent key.
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than the test's own literal
 inline void expect_keys(const Json &actual, const Json &expected, const std::string &path = "") {
     ASSERT_TRUE(actual.is_object()) << path << " is " << actual.dump();
     for (const auto &item : expected.items()) {

@@ -108,10 +108,9 @@ std::string_view view(const char (&characters)[size]) {
 using Extensions = std::vector<VkExtensionProperties>;
 
 inline bool lists(const Extensions &extensions, std::string_view name) {
-    for (const VkExtensionProperties &extension : extensions) {
-        if (view(extension.extensionName) == name) return true;
-    }
-    return false;
+    return std::any_of(extensions.begin(), extensions.end(), [&](const VkExtensionProperties &one) {
+        return view(one.extensionName) == name;
+    });
 }
 
 }  // namespace libaccel::vulkan
