@@ -1,0 +1,59 @@
+#include "model/identity.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace libaccel {
+namespace {
+
+struct Vendor {
+    std::uint32_t id;
+    const char *name;
+};
+
+constexpr Vendor vendors[] = {
+    {nvidia_vendor_id, "nvidia"},
+    {0x1002, "amd"},
+    {0x1022, "amd"},
+    {0x8086, "intel"},
+    {0x13b5, "arm"},
+    {0x106b, "apple"},
+    {0x5143, "qualcomm"},
+    {0x1010, "imagination"},
+    {0x14e4, "broadcom"},
+    {0x10ee, "xilinx"},
+    {0x1172, "altera"},
+    {0x1414, "microsoft"},
+    {0x1ae0, "google"},
+    {0x10005, "mesa"},
+    {0x10006, "pocl"},
+};
+
+}  // namespace
+
+std::optional<std::string> vendor_name(std::uint64_t vendor_id) {
+    for (const Vendor &vendor : vendors) {
+        if (vendor.id == vendor_id) return vendor.name;
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> format_uuid(std::span<const std::uint8_t, 16> bytes) {
+    if (std::all_of(bytes.begin(), bytes.end(), [](std::uint8_t b) { return b == 0; })) {
+        return std::nullopt;
+    }
+    std::string uuid;
+    for (std::size_t i = 0; i < bytes.size(); i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10) uuid += '-';
+        uuid += text("{:02x}", bytes[i]);
+    }
+    return uuid;
+}
+
+std::string format_pci(std::uint32_t domain, std::uint32_t bus, std::uint32_t device,
+                       std::uint32_t function) {
+    return text("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, device, function);
+}
+
+}  // namespace libaccel
