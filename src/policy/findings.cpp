@@ -1,0 +1,202 @@
+#include "policy/findings.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "model/error.hpp"
+#include "model/identity.hpp"
+#include "policy/cuda_findings.hpp"
+#include "policy/device_name.hpp"
+
+namespace libaccel {
+namespace {
+
+using enum FindingCode;
+using Findings = std::vector<Finding>;
+
+std::string_view package_for(Backend backend, std::string_view vendor) {
+    for (const DriverPackage &row : driver_packages) {
+        if (row.backend == backend && row.vendor == vendor) return row.package;
+    }
+    return {};
+}
+
+// For an API that a machine need not have.
+Finding optional_backend_failure(const BackendReport &backend) {
+    const char *api = name_of(backend.backend);
+    if (backend.status == ProbeStatus::not_built) {
+        return {backend_missing, Severity::info, text("This libaccel was built without {}.", api),
+                text("To see {0} devices, build it with -D{0}=enabled.", api)};
+    }
+    if (backend.status == ProbeStatus::missing) {
+        return {backend_missing, Severity::info, text("No {} driver is installed.", api),
+                text("Only if you want {}: install {} and your GPU vendor's driver.", api,
+                     package_for(backend.backend, ""))};
+    }
+    return {
+        backend_failed, Severity::warning,
+        text("The {} driver failed: {}{}.", api, backend.detail.value_or("no reason given"),
+             backend.init_result ? text(" (error {})", *backend.init_result) : ""),
+        text("Reinstall the {} loader and drivers, and remove those of GPUs that are gone.", api)};
+}
+
+void add_backend_findings(const System &system, const BackendReport &backend, Findings &out) {
+    const char *api = name_of(backend.backend);
+    const std::string detail = backend.detail ? text(" ({})", *backend.detail) : "";
+    if (backend.status == ProbeStatus::timeout) {
+        out.push_back({probe_timeout, Severity::error,
+                       text("The {} driver did not answer in time{}.", api, detail),
+                       "A healthy driver can take 7 s, so allow at least that. If it still hangs, "
+                       "the GPU is wedged: look in dmesg for its errors, and reboot."});
+    } else if (backend.status == ProbeStatus::crashed) {
+        out.push_back({probe_crashed, Severity::error,
+                       text("The {} driver ended the process that asked it{}.", api, detail),
+                       "The installation is broken: reinstall the driver."});
+    } else if (backend.backend == Backend::cuda) {
+        add_cuda_findings(system, backend, out);
+    } else if (backend.status != ProbeStatus::ok) {
+        out.push_back(optional_backend_failure(backend));
+    }
+    for (const std::string &problem : backend.problems) {
+        out.push_back({probe_incomplete, Severity::warning,
+                       text("Part of the {} probe failed: {}.", api, problem),
+                       "The devices listed are good. Reinstall or remove the part named."});
+    }
+}
+
+void add_host_findings(const Device &cpu, Findings &out) {
+    const auto below = [](auto have, auto machine) { return have && machine && *have < *machine; };
+    const Properties &p = cpu.properties;
+    std::vector<std::string> limits;
+    if (below(p[Property::compute_units], p[Property::machine_compute_units])) {
+        limits.push_back(text("{} of the machine's {} threads", *p[Property::compute_units],
+                              *p[Property::machine_compute_units]));
+    }
+    if (below(cpu.total_memory, p[Property::machine_memory])) {
+        limits.push_back(text("{} of the machine's {} of memory", gibibytes(*cpu.total_memory),
+                              gibibytes(*p[Property::machine_memory])));
+    }
+    if (limits.empty()) return;
+    out.push_back(
+        {cpu_limited, Severity::info, text("This process may use {}.", join(limits, " and ")),
+         "Size thread pools and buffers by these limits, or raise the container's.", &cpu});
+}
+
+void add_device_findings(const Device &device, Findings &out) {
+    if (device.error) {
+        out.push_back({device_query_failed, Severity::error,
+                       text("{} cannot be used: {}.", device.id, *device.error),
+                       "Look in dmesg for its errors. It may need a reset or a reboot.", &device});
+    }
+    const auto reset_mode = [&] {
+        return text("sudo nvidia-smi -i {} -c DEFAULT", device.pci.value_or("INDEX"));
+    };
+    if (device.compute_mode == ComputeMode::prohibited) {
+        out.push_back(
+            {device_prohibited, Severity::warning,
+             text("{} is in the prohibited compute mode: no process may use it.", device.id),
+             "To allow it: " + reset_mode(), &device});
+    } else if (device.compute_mode.value_or(ComputeMode::shared) != ComputeMode::shared) {
+        out.push_back(
+            {device_exclusive, Severity::warning,
+             text("{} is in an exclusive compute mode: another process may hold it.", device.id),
+             "To let processes share it: " + reset_mode(), &device});
+    }
+    if (device.capability && device.generation == nullptr) {
+        out.push_back({unknown_architecture, Severity::info,
+                       text("{} has compute capability {}, which this libaccel does not know. It "
+                            "can be used; its generation and core counts are unknown.",
+                            device.id, to_string(*device.capability)),
+                       "Update libaccel to get those figures.", &device});
+    }
+    if (device.is_host()) add_host_findings(device, out);
+}
+
+// What would let one of the APIs that were asked reach a GPU of this vendor.
+std::vector<std::string> packages_to_reach(const System &system, std::string_view vendor) {
+    std::vector<std::string> packages;
+    for (const BackendReport &backend : system.report.backends) {
+        const std::string_view package = package_for(backend.backend, vendor);
+        if (package.empty() || backend.status == ProbeStatus::not_built) continue;
+        const std::string_view loader = backend.library ? "" : package_for(backend.backend, "");
+        packages.push_back(text("{}{}{} for {}", loader, loader.empty() ? "" : " and ", package,
+                                name_of(backend.backend)));
+    }
+    return packages;
+}
+
+void add_unreached_gpus(const System &system, Findings &out) {
+    const auto &diagnosis = system.report.diagnosis;
+    if (!diagnosis || !diagnosis->pci_gpus) return;
+    std::set<std::string> addresses;
+    std::map<std::string, std::size_t> unaddressed;  // by vendor: these could be any of its GPUs
+    for (const Device &device : system.devices) {
+        if (device.pci) {
+            addresses.insert(lower(*device.pci));
+        } else if (device.type == DeviceType::gpu && device.vendor && device.same_as == nullptr) {
+            unaddressed[*device.vendor]++;
+        }
+    }
+    const bool cuda_asked = system.report.backends.front().backend == Backend::cuda;
+    for (const PciGpu &gpu : *diagnosis->pci_gpus) {
+        const std::optional<std::string> vendor = vendor_name(gpu.vendor_id);
+        if (!vendor || addresses.contains(gpu.address)) continue;
+        // CUDA's own findings say more, and a GPU that it hides is hidden on purpose.
+        if (cuda_asked && gpu.vendor_id == nvidia_vendor_id) continue;
+        if (unaddressed[*vendor] > 0) {
+            unaddressed[*vendor]--;
+            continue;
+        }
+        const std::vector<std::string> packages = packages_to_reach(system, *vendor);
+        if (packages.empty()) continue;
+        out.push_back(
+            {gpu_not_reached, Severity::warning,
+             text("The {} GPU at {} (kernel driver: {}) is reached by none of the APIs asked.",
+                  *vendor, gpu.address, gpu.kernel_driver.value_or("none")),
+             text("Install {}. If that is there, make sure that you can open "
+                  "/dev/dri/renderD*: join the render group{}.",
+                  join(packages, ", or "),
+                  diagnosis->container ? ", and start the container with --device /dev/dri" : "")});
+    }
+}
+
+void add_user_choice_finding(const System &system, Findings &out) {
+    const auto choice = system.report.environment.find("ACCEL_DEVICE");
+    if (choice == system.report.environment.end() || is_automatic(choice->second)) return;
+    std::string problem;
+    try {
+        if (resolve_device(system, choice->second) != nullptr) return;
+        problem = describe_absence(system, choice->second);
+    } catch (const Error &error) {
+        problem = error.what();
+    }
+    out.push_back({device_choice_invalid, Severity::warning, "ACCEL_DEVICE is set, but " + problem,
+                   "Set it to a device that `accel list` shows, or unset it."});
+}
+
+}  // namespace
+
+std::vector<Finding> collect_findings(const System &system) {
+    Findings found;
+    if (system.report.failure) {
+        found.push_back({discovery_failed, Severity::error,
+                         "Discovery failed: " + *system.report.failure,
+                         "Mend the cause, and start the program again."});
+    }
+    for (const BackendReport &backend : system.report.backends) {
+        add_backend_findings(system, backend, found);
+    }
+    for (const Device &device : system.devices) add_device_findings(device, found);
+    add_unreached_gpus(system, found);
+    add_user_choice_finding(system, found);
+
+    Findings ordered;
+    for (const Severity severity : {Severity::error, Severity::warning, Severity::info}) {
+        for (Finding &finding : found) {
+            if (finding.severity == severity) ordered.push_back(std::move(finding));
+        }
+    }
+    return ordered;
+}
+
+}  // namespace libaccel

@@ -1,0 +1,61 @@
+#include "policy/interpret.hpp"
+
+#include <utility>
+
+#include "policy/capabilities.hpp"
+#include "policy/findings.hpp"
+#include "policy/linking.hpp"
+
+namespace libaccel {
+namespace {
+
+// Puts the backends in order. A mock need not mention the CPU, of which nothing is then known.
+void arrange_backends(std::vector<BackendReport> &backends) {
+    EnumMap<Backend, std::optional<BackendReport>> slots;
+    for (BackendReport &backend : backends) slots[backend.backend] = std::move(backend);
+    if (!slots[Backend::cpu]) slots[Backend::cpu].emplace();
+    if (auto &cpus = slots[Backend::cpu]->devices; cpus.empty()) {
+        cpus.emplace_back().type = DeviceType::cpu;
+    }
+    backends.clear();
+    for (auto &slot : slots.slots) {
+        if (slot) backends.push_back(std::move(*slot));
+    }
+}
+
+void index_devices(System &system) {
+    for (Device &device : system.devices) {
+        system.by_backend[device.backend].push_back(&device);
+        if (device.usable) system.available.set(device.backend);
+        if (device.same_as != nullptr) {
+            device.type_index = device.same_as->type_index;
+        } else {
+            device.type_index = static_cast<std::uint32_t>(system.by_type[device.type].size());
+            system.by_type[device.type].push_back(&device);
+        }
+    }
+}
+
+}  // namespace
+
+System interpret(Report report) {
+    System system;
+    arrange_backends(report.backends);
+    std::size_t count = 0;
+    for (const BackendReport &backend : report.backends) count += backend.devices.size();
+    system.devices.reserve(count);
+
+    for (BackendReport &backend : report.backends) {
+        if (backend.backend == Backend::cuda) system.cuda_driver = backend.driver_version;
+        for (DeviceReport &device : std::exchange(backend.devices, {})) {
+            system.devices.push_back(describe_device(std::move(device), backend.driver_version));
+        }
+    }
+    system.report = std::move(report);
+    link_same_devices(system.devices);
+    index_devices(system);
+    system.findings = collect_findings(system);
+    return system;
+}
+
+}  // namespace libaccel

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "model/system.hpp"
+
+namespace libaccel {
+
+// Points each later handle of a physical device to its first.
+void link_same_devices(std::span<Device> devices);
+
+}  // namespace libaccel

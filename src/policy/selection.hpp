@@ -1,0 +1,16 @@
+#pragma once
+
+#include "policy/requirements.hpp"
+
+namespace libaccel {
+
+// The best device, with no sentence built. Null if nothing fits.
+const Device *select_best(const System &system, const Requirements &needs);
+
+// The devices, and a code and a sentence for every one in the system.
+Selection select(const System &system, const Requirements &needs);
+
+// Why a selection holds nothing, in one message.
+std::string describe_failure(const Selection &selection);
+
+}  // namespace libaccel
