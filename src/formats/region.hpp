@@ -1,0 +1,58 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <functional>
+
+#include "model/error.hpp"
+
+namespace libaccel {
+
+static_assert(std::endian::native == std::endian::little,
+              "fields are read as they lie in the file");
+
+using ReadAt = std::function<void(std::uint64_t offset, std::span<char> into)>;
+
+// A part of a file. Every access is checked, and every error gives the offset in the whole file.
+class Region {
+public:
+    Region(const ReadAt &source, std::uint64_t size) : source_(&source), size_(size) {}
+
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+
+    [[noreturn]] void reject(std::uint64_t offset, std::string_view problem) const {
+        fail(ACCEL_ERROR_MALFORMED, "at offset {}: {}", start_ + std::min(offset, size_), problem);
+    }
+
+    [[nodiscard]] Region part(std::uint64_t offset, std::uint64_t size, const char *what) const {
+        if (offset > size_ || size > size_ - offset) {
+            reject(offset, text("{} is cut short; the file is truncated or corrupt", what));
+        }
+        Region inner = *this;
+        inner.start_ += offset;
+        inner.size_ = size;
+        return inner;
+    }
+
+    template <class T>
+    [[nodiscard]] T read(std::uint64_t offset, const char *what) const {
+        T value{};
+        (*source_)(part(offset, sizeof value, what).start_,
+                   {reinterpret_cast<char *>(&value), sizeof value});
+        return value;
+    }
+
+    // Up to `most` bytes.
+    [[nodiscard]] std::string bytes(std::uint64_t offset, std::uint64_t most) const {
+        std::string result(offset < size_ ? std::min(most, size_ - offset) : 0, '\0');
+        if (!result.empty()) (*source_)(start_ + offset, result);
+        return result;
+    }
+
+private:
+    const ReadAt *source_;
+    std::uint64_t start_ = 0;
+    std::uint64_t size_;
+};
+
+}  // namespace libaccel
