@@ -1,0 +1,29 @@
+#include "os/environment.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace libaccel::os {
+
+std::optional<std::string> variable(const char *name) {
+    const char *value = secure_getenv(name);
+    if (value == nullptr) return std::nullopt;
+    return value;
+}
+
+std::optional<std::string> setting(const char *name) {
+    auto value = variable(name);
+    if (value && value->empty()) value.reset();
+    return value;
+}
+
+std::vector<std::string> environment() {
+    std::vector<std::string> entries;
+    for (char **entry = environ; entry != nullptr && *entry != nullptr; entry++) {
+        entries.emplace_back(*entry);
+    }
+    return entries;
+}
+
+}  // namespace libaccel::os

@@ -1,0 +1,147 @@
+#include "os/files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstring>
+#include <memory>
+
+#include "model/error.hpp"
+
+namespace libaccel::os {
+namespace {
+
+constexpr std::size_t largest_system_file = 16U << 20U;
+
+[[noreturn]] void cannot_read(const std::string &path, std::string_view why) {
+    fail(ACCEL_ERROR_IO, "cannot read {}: {}", quote(path), why);
+}
+
+struct FolderCloser {
+    void operator()(DIR *folder) const { closedir(folder); }
+};
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+    if (fd_ >= 0) close(fd_);
+}
+
+std::string describe_errno(int number) {
+    std::array<char, 128> buffer{};
+    return strerror_r(number, buffer.data(), buffer.size());
+}
+
+std::optional<std::string> read_all(int fd, std::size_t limit) {
+    std::string bytes;
+    std::array<char, 4096> chunk{};
+    while (bytes.size() <= limit) {
+        const ssize_t got = read(fd, chunk.data(), chunk.size());
+        if (got == 0) break;
+        if (got > 0) {
+            bytes.append(chunk.data(), static_cast<std::size_t>(got));
+        } else if (errno != EINTR) {
+            return std::nullopt;
+        }
+    }
+    return bytes;
+}
+
+bool write_all(int fd, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t sent = write(fd, bytes.data(), bytes.size());
+        if (sent < 0 && errno != EINTR) return false;
+        if (sent > 0) bytes.remove_prefix(static_cast<std::size_t>(sent));
+    }
+    return true;
+}
+
+std::optional<std::string> read_system_file(const std::string &path) {
+    const Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const auto bytes = fd ? read_all(fd.get(), largest_system_file) : std::nullopt;
+    if (!bytes) return std::nullopt;
+    return std::string(trim(*bytes));
+}
+
+std::optional<std::uint64_t> read_system_number(const std::string &path) {
+    const std::string content = read_system_file(path).value_or("");
+    std::string_view digits = content;
+    const int base = take_prefix(digits, "0x") ? 16 : 10;
+    return parse_number(digits, base);
+}
+
+std::string read_user_file(const std::string &path, std::size_t limit) {
+    const Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    auto bytes = fd ? read_all(fd.get(), limit) : std::nullopt;
+    if (!bytes) cannot_read(path, describe_errno(errno));
+    return std::move(*bytes);
+}
+
+RandomAccessFile::RandomAccessFile(std::string path)
+    : path_(std::move(path)),
+      fd_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) {
+    struct stat info {};
+    if (!fd_ || fstat(fd_.get(), &info) != 0) cannot_read(path_, describe_errno(errno));
+    if (!S_ISREG(info.st_mode)) cannot_read(path_, "it is not a regular file");
+    size_ = static_cast<std::uint64_t>(info.st_size);
+}
+
+void RandomAccessFile::read(std::uint64_t offset, std::span<char> into) const {
+    while (!into.empty()) {
+        const ssize_t got = pread(fd_.get(), into.data(), into.size(), static_cast<off_t>(offset));
+        if (got == 0) cannot_read(path_, "it shrank while it was being read");
+        if (got < 0 && errno != EINTR) cannot_read(path_, describe_errno(errno));
+        if (got < 0) continue;
+        into = into.subspan(static_cast<std::size_t>(got));
+        offset += static_cast<std::uint64_t>(got);
+    }
+}
+
+std::optional<std::vector<std::string>> list_folder(const std::string &path) {
+    const std::unique_ptr<DIR, FolderCloser> folder(opendir(path.c_str()));
+    if (!folder) return std::nullopt;
+    std::vector<std::string> names;
+    while (const dirent *entry = readdir(folder.get())) {
+        if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+bool exists(const std::string &path) { return access(path.c_str(), F_OK) == 0; }
+
+bool is_executable(const std::string &path) {
+    struct stat info {};
+    return stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
+           access(path.c_str(), X_OK) == 0;
+}
+
+bool can_read_and_write(const std::string &path) { return access(path.c_str(), R_OK | W_OK) == 0; }
+
+std::optional<std::string> real_path(const std::string &path) {
+    std::array<char, PATH_MAX> resolved{};
+    if (realpath(path.c_str(), resolved.data()) == nullptr) return std::nullopt;
+    return resolved.data();
+}
+
+std::optional<std::string> link_target_name(const std::string &path) {
+    std::array<char, PATH_MAX> buffer{};
+    if (readlink(path.c_str(), buffer.data(), buffer.size() - 1) <= 0) return std::nullopt;
+    const std::string_view target = buffer.data();
+    return std::string(target.substr(target.rfind('/') + 1));
+}
+
+std::string file_stamp(const std::string &path) {
+    struct stat info {};
+    if (stat(path.c_str(), &info) != 0) return "-";
+    return text("{} {} {} {} {}.{}", info.st_dev, info.st_ino, info.st_mode, info.st_size,
+                info.st_ctim.tv_sec, info.st_ctim.tv_nsec);
+}
+
+}  // namespace libaccel::os

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+// Small files that only this user can read or have written. Failing is never an error here.
+namespace libaccel::os {
+
+std::optional<std::string> read_private_file(const std::string &path, std::size_t limit);
+
+// Makes the folders. Readers see the old file or the new one, never a part.
+void write_private_file(const std::string &path, std::string_view content);
+
+}  // namespace libaccel::os
