@@ -1,0 +1,92 @@
+#include <cstring>
+
+#include "backends/cpu/identity.hpp"
+#include "model/text.hpp"
+
+namespace libaccel::cpu {
+namespace {
+
+enum Leaf : std::uint8_t { leaf_1, leaf_7_0, leaf_7_1 };
+enum Register : std::uint8_t { eax, ebx, ecx, edx };
+
+// The bits of XCR0 that the kernel must have set.
+constexpr std::uint32_t ymm = 0x6;
+constexpr std::uint32_t zmm = ymm | 0xe0U;
+constexpr std::uint32_t tiles = 0x60000;
+
+struct Extension {
+    Feature feature;
+    Leaf leaf;
+    Register in;
+    std::uint8_t bit;
+    std::uint32_t state;
+};
+
+// From Intel's Software Developer's Manual, volume 2, CPUID.
+constexpr Extension extensions[] = {
+    {Feature::sse2, leaf_1, edx, 26, 0},
+    {Feature::sse3, leaf_1, ecx, 0, 0},
+    {Feature::ssse3, leaf_1, ecx, 9, 0},
+    {Feature::sse4_1, leaf_1, ecx, 19, 0},
+    {Feature::sse4_2, leaf_1, ecx, 20, 0},
+    {Feature::avx, leaf_1, ecx, 28, ymm},
+    {Feature::fma, leaf_1, ecx, 12, ymm},
+    {Feature::f16c, leaf_1, ecx, 29, ymm},
+    {Feature::avx2, leaf_7_0, ebx, 5, ymm},
+    {Feature::avx_vnni, leaf_7_1, eax, 4, ymm},
+    {Feature::avx512f, leaf_7_0, ebx, 16, zmm},
+    {Feature::avx512dq, leaf_7_0, ebx, 17, zmm},
+    {Feature::avx512cd, leaf_7_0, ebx, 28, zmm},
+    {Feature::avx512bw, leaf_7_0, ebx, 30, zmm},
+    {Feature::avx512vl, leaf_7_0, ebx, 31, zmm},
+    {Feature::avx512_vbmi, leaf_7_0, ecx, 1, zmm},
+    {Feature::avx512_vnni, leaf_7_0, ecx, 11, zmm},
+    {Feature::avx512_bf16, leaf_7_1, eax, 5, zmm},
+    {Feature::avx512_fp16, leaf_7_0, edx, 23, zmm},
+    {Feature::amx_tile, leaf_7_0, edx, 24, tiles},
+    {Feature::amx_int8, leaf_7_0, edx, 25, tiles},
+    {Feature::amx_bf16, leaf_7_0, edx, 22, tiles},
+    {Feature::amx_fp16, leaf_7_1, eax, 21, tiles},
+};
+
+std::string as_text(std::span<const std::uint32_t> words) {
+    std::string bytes(words.size_bytes(), '\0');
+    std::memcpy(bytes.data(), words.data(), bytes.size());
+    return std::string(trim(bytes.c_str()));
+}
+
+std::optional<std::string> brand(const Cpuid &cpuid) {
+    constexpr std::uint32_t extended = 0x80000000;
+    if (cpuid(extended, 0)[eax] < extended + 4) return std::nullopt;
+    std::vector<std::uint32_t> words;
+    for (std::uint32_t leaf = extended + 2; leaf <= extended + 4; leaf++) {
+        for (const std::uint32_t word : cpuid(leaf, 0)) words.push_back(word);
+    }
+    return as_text(words);
+}
+
+}  // namespace
+
+void decode_x86(const Cpuid &cpuid, const std::function<std::uint64_t()> &enabled_state,
+                DeviceReport &device) {
+    const Registers top = cpuid(0, 0);
+    const std::string maker = as_text(std::array{top[ebx], top[edx], top[ecx]});
+    device.vendor = maker == "GenuineIntel"   ? "intel"
+                    : maker == "AuthenticAMD" ? "amd"
+                                              : lower(maker);
+    device.name = brand(cpuid);
+
+    std::array<Registers, 3> leaves{cpuid(1, 0)};
+    if (top[eax] >= 7) leaves[leaf_7_0] = cpuid(7, 0);
+    if (leaves[leaf_7_0][eax] >= 1) leaves[leaf_7_1] = cpuid(7, 1);
+    constexpr std::uint32_t osxsave = 1U << 27U;
+    const std::uint64_t state = (leaves[leaf_1][ecx] & osxsave) != 0 ? enabled_state() : 0;
+
+    Features &features = device.features.emplace();
+    for (const Extension &row : extensions) {
+        const bool present = (leaves[row.leaf][row.in] >> row.bit & 1U) != 0;
+        features.set(row.feature, present && (state & row.state) == row.state);
+    }
+}
+
+}  // namespace libaccel::cpu

@@ -1,0 +1,86 @@
+#include "backends/cuda/backend.hpp"
+
+#include <algorithm>
+
+#include "backends/cuda/device.hpp"
+#include "backends/cuda/free_memory.hpp"
+#include "backends/cuda/runtime.hpp"
+#include "model/text.hpp"
+
+namespace libaccel::cuda {
+
+BackendReport probe(const ProbeSettings &settings) {
+    BackendReport report;
+    report.backend = Backend::cuda;
+    const auto library = settings.cuda_library
+                             ? load_driver(report, *settings.cuda_library)
+                             : load_driver(report, driver_name, driver_folders(settings.root));
+    if (!library) return report;
+    const Driver driver{*library};
+    if (!driver.has_essentials()) {
+        report.status = ProbeStatus::unloadable;
+        report.detail = *report.library + " is a library, but not the CUDA driver";
+        return report;
+    }
+
+    int version = 0;
+    if (driver.get_version != nullptr && driver.get_version(&version) == success) {
+        report.driver_version = cuda_version_from_number(version);
+    }
+    int count = 0;
+    Result result = driver.init(0);
+    if (result == success) result = driver.get_count(&count);
+    report.init_result = result;
+    if (result != success) {
+        report.status = ProbeStatus::failed;
+        report.detail = driver.error_name(result);
+        return report;
+    }
+    count = std::clamp(count, 0, static_cast<int>(max_devices));
+    report.devices.reserve(static_cast<std::size_t>(count));
+    for (int ordinal = 0; ordinal < count; ordinal++)
+        report.devices.push_back(read_device(driver, ordinal));
+    return report;
+}
+
+void add_extras(const ProbeSettings &settings, BackendReport &report) {
+    if (settings.free_memory && !report.devices.empty()) add_free_memory(settings.root, report);
+    if (settings.runtime) {
+        Runtime runtime = find_runtime(settings.host_runtime);
+        report.runtime_version = runtime.version;
+        report.runtime_path = std::move(runtime.path);
+        if (report.runtime_path) report.files.push_back(*report.runtime_path);
+    }
+}
+
+Footprint footprint(const ProbeSettings &settings) {
+    Footprint footprint{{driver_name}, {}, {"CUDA_", "NVIDIA_", "__NV"}};
+    for (const std::string &folder : driver_folders(settings.root)) {
+        footprint.paths.push_back(text("{}/{}", folder, driver_name));
+    }
+    if (settings.cuda_library) footprint.paths.push_back(*settings.cuda_library);
+    // These nodes come and go with MIG instances.
+    footprint.paths.push_back(settings.root + "/dev/nvidia-caps");
+    return footprint;
+}
+
+std::optional<std::uint32_t> current_ordinal(const std::optional<std::string> &library) {
+    auto loaded = library ? os::loaded_library(*library) : std::nullopt;
+    if (!loaded) loaded = os::loaded_library(driver_name);
+    if (!loaded) return std::nullopt;
+    const Driver driver{*loaded};
+    int current = 0;
+    int count = 0;
+    if (!driver.has_essentials() || driver.get_current_device == nullptr ||
+        driver.get_current_device(&current) != success || driver.get_count(&count) != success) {
+        return std::nullopt;
+    }
+    // cuda.h does not promise that a handle is its ordinal.
+    for (int ordinal = 0; ordinal < count; ordinal++) {
+        int handle = 0;
+        if (driver.get_device(&handle, ordinal) == success && handle == current) return ordinal;
+    }
+    return std::nullopt;
+}
+
+}  // namespace libaccel::cuda

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "backends/probe.hpp"
+
+namespace libaccel::cuda {
+
+BackendReport probe(const ProbeSettings &settings);
+void add_extras(const ProbeSettings &settings, BackendReport &report);
+Footprint footprint(const ProbeSettings &settings);
+
+// The ordinal of the calling thread's current context. It loads nothing.
+std::optional<std::uint32_t> current_ordinal(const std::optional<std::string> &library);
+
+}  // namespace libaccel::cuda
