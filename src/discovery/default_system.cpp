@@ -1,0 +1,50 @@
+#include "discovery/default_system.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
+
+#include "discovery/discover.hpp"
+
+namespace libaccel {
+namespace {
+
+// A mutex or a static's guard would stay locked for ever in a child forked during the discovery.
+// Holding the process id instead lets the child see that the work is not going on in it.
+constinit std::atomic<const System *> published{nullptr};
+constinit std::atomic<pid_t> discovering_in{0};
+
+const System *discover_or_explain(bool forked_midway) noexcept {
+    try {
+        try {
+            Options options;
+            // The child has a copy of a driver that was half started, with its locks held.
+            if (forked_midway) options.isolation = Isolation::process;
+            return new System(discover(options));
+        } catch (const std::exception &error) {
+            return new System(failed_system(error.what()));
+        }
+    } catch (...) {
+        return nullptr;
+    }
+}
+
+}  // namespace
+
+const System *default_system() noexcept {
+    for (;;) {
+        if (const System *system = published.load(std::memory_order_acquire)) return system;
+        const pid_t self = getpid();
+        pid_t owner = discovering_in.load();
+        if (owner != self && discovering_in.compare_exchange_strong(owner, self)) {
+            const System *system = discover_or_explain(owner != 0);
+            published.store(system, std::memory_order_release);
+            if (system == nullptr) discovering_in.store(0);
+            return system;
+        }
+        std::this_thread::sleep_for(std::chrono::microseconds(500));
+    }
+}
+
+}  // namespace libaccel

@@ -1,0 +1,132 @@
+#include "discovery/isolation.hpp"
+
+#include <unistd.h>
+
+#include "backends/registry.hpp"
+#include "config.hpp"
+#include "formats/json_writer.hpp"
+#include "formats/snapshot_reader.hpp"
+#include "model/error.hpp"
+#include "os/environment.hpp"
+#include "os/process.hpp"
+
+namespace libaccel {
+namespace {
+
+std::string find_helper(const Options &options) {
+    if (options.helper_path) return *options.helper_path;
+    std::vector<std::string> places;
+    if (const auto folder = os::own_folder()) {
+        // Beside us, as in a build tree or a bundle; then where it is installed.
+        places = {*folder + "/accel-probe", *folder + "/" ACCEL_HELPER_FROM_LIBDIR};
+#if ACCEL_STATIC_BUILD
+        places.push_back(*folder + "/" ACCEL_HELPER_FROM_BINDIR);
+#endif
+    }
+#if ACCEL_STATIC_BUILD
+    places.emplace_back(ACCEL_HELPER_PATH);
+#endif
+    for (const std::string &place : places) {
+        if (os::is_executable(place)) return place;
+    }
+    fail(ACCEL_ERROR_HELPER,
+         "isolated discovery needs the accel-probe helper, which is not at {}; install it, or set "
+         "helper_path",
+         join(places, " or "));
+}
+
+std::vector<std::string> arguments_for(const std::string &helper, Backend backend,
+                                       const ProbeSettings &settings) {
+    std::vector<std::string> arguments{helper, name_of(backend), text("--parent={}", getpid())};
+    if (settings.free_memory) arguments.emplace_back("--free-memory");
+    if (settings.runtime) arguments.emplace_back("--runtime");
+    if (settings.cuda_library) arguments.push_back("--cuda-library=" + *settings.cuda_library);
+    if (settings.host_runtime) arguments.push_back("--host-runtime=" + *settings.host_runtime);
+    return arguments;
+}
+
+std::optional<BackendReport> read_line(const std::string &line, Backend backend) {
+    if (line.empty()) return std::nullopt;
+    try {
+        Report report = read_snapshot(line);
+        if (report.backends.size() == 1 && report.backends[0].backend == backend)
+            return std::move(report.backends[0]);
+    } catch (const Error &) {
+        // A driver wrote to the helper's descriptor, or trampled its memory.
+    }
+    return std::nullopt;
+}
+
+BackendReport answer_of(const os::Child &helper, Backend backend, const Options &options) {
+    const std::vector<std::string> &lines = helper.lines();
+    const std::string ending =
+        helper.timed_out()
+            ? text("no answer in {:g} s", std::chrono::duration<double>(options.timeout).count())
+            : helper.describe_end();
+    auto report = lines.size() > 1 ? read_line(lines[1], backend) : std::nullopt;
+    if (!report && !lines.empty()) report = read_line(lines[0], backend);
+    if (report) {
+        if (lines.size() == 1)
+            report->problems.push_back(text("asking for free memory or the runtime ({})", ending));
+        return std::move(*report);
+    }
+    BackendReport failure;
+    failure.backend = backend;
+    failure.status = helper.timed_out() ? ProbeStatus::timeout : ProbeStatus::crashed;
+    failure.detail = lines.empty() ? ending : "its report is garbled";
+    return failure;
+}
+
+}  // namespace
+
+std::vector<BackendReport> probe_in_helpers(Drivers drivers, const ProbeSettings &settings,
+                                            const Options &options) {
+    if (drivers.empty()) return {};
+    const auto deadline = os::Clock::now() + options.timeout;
+    const std::string helper = find_helper(options);
+    const std::vector<std::string> environment = os::environment();
+    std::vector<os::Child> children;
+    children.reserve(drivers.size());
+    for (const DriverBackend *driver : drivers) {
+        children.emplace_back(arguments_for(helper, driver->backend, settings), environment, 2);
+    }
+    os::Child::collect(children, deadline);
+
+    std::vector<BackendReport> reports;
+    for (std::size_t i = 0; i < drivers.size(); i++) {
+        reports.push_back(answer_of(children[i], drivers[i]->backend, options));
+    }
+    return reports;
+}
+
+bool serve_probe(std::span<const std::string_view> arguments) {
+    const auto backend = arguments.empty() ? std::nullopt : find_name<Backend>(arguments.front());
+    if (!backend) return false;
+    ProbeSettings settings;
+    std::optional<std::uint64_t> parent;
+    for (std::string_view argument : arguments.subspan(1)) {
+        settings.free_memory |= argument == "--free-memory";
+        settings.runtime |= argument == "--runtime";
+        if (take_prefix(argument, "--parent=")) {
+            parent = parse_number(argument);
+        } else if (take_prefix(argument, "--cuda-library=")) {
+            settings.cuda_library = argument;
+        } else if (take_prefix(argument, "--host-runtime=")) {
+            settings.host_runtime = argument;
+        }
+    }
+    const DriverBackend *driver = find_driver_backend(*backend);
+    if (driver == nullptr || !parent || !os::become_helper_of(static_cast<pid_t>(*parent)))
+        return false;
+
+    BackendReport report = driver->probe(settings);
+    const auto line = [&] { return write_reports({&report, 1}) + '\n'; };
+    if (driver->add_extras == nullptr || !(settings.free_memory || settings.runtime)) {
+        return os::write_all(os::report_descriptor, line() + '\n');
+    }
+    if (!os::write_all(os::report_descriptor, line())) return false;
+    driver->add_extras(settings, report);
+    return os::write_all(os::report_descriptor, line());
+}
+
+}  // namespace libaccel

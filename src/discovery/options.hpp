@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "model/backend.hpp"
+
+namespace libaccel {
+
+enum class Isolation { none, process };
+inline constexpr auto isolation_names = name_table("none", "process");
+constexpr Names names_of(Isolation /*tag*/) { return {"kind of isolation", isolation_names}; }
+
+inline constexpr std::chrono::milliseconds default_timeout{30'000};
+
+struct Options {
+    std::optional<Backends> backends;
+    Isolation isolation = Isolation::none;
+    std::chrono::milliseconds timeout = default_timeout;
+    std::chrono::seconds max_age{0};
+    bool free_memory = false;
+    bool diagnose = false;
+    bool ignore_environment = false;
+    std::optional<std::string> helper_path;
+    std::string root;  // prefixed to the paths of system files
+};
+
+}  // namespace libaccel

@@ -1,0 +1,112 @@
+#include "discovery/triton.hpp"
+
+#include "model/error.hpp"
+#include "os/environment.hpp"
+#include "os/process.hpp"
+
+namespace libaccel {
+namespace {
+
+// It must parse as Python 2 too, in order to say so. The alarm ends it if we are killed first.
+constexpr const char *script = R"(import sys
+sys.path[:] = [folder for folder in sys.path if folder]
+import os, signal
+signal.alarm(int(sys.argv[1]))
+def answer(code, detail):
+    os.write(3, (code + " " + " ".join(str(detail).split()) + "\n").encode("utf-8", "replace"))
+    os._exit(0)
+if sys.version_info < (3, 8):
+    answer("python-too-old", sys.version.split()[0])
+if not sys.platform.startswith("linux"):
+    answer("not-linux", sys.platform)
+import importlib.util
+try:
+    spec = importlib.util.find_spec("triton")
+    if spec is None or spec.origin is None:
+        answer("not-installed", "")
+    import triton
+    answer("available", triton.__version__)
+except BaseException as error:
+    answer("import-failed", "%s: %s" % (type(error).__name__, error))
+)";
+
+// A search path without the entries that lead to the working directory.
+std::vector<std::string> safe_folders(std::string_view search_path) {
+    const auto here = os::real_path(".");
+    std::vector<std::string> folders;
+    for (const std::string_view entry : split(search_path, ":")) {
+        std::string folder(entry);
+        if (folder.starts_with('/') && os::real_path(folder) != here)
+            folders.push_back(std::move(folder));
+    }
+    return folders;
+}
+
+std::optional<std::string> find_python(const std::optional<std::string> &given) {
+    if (given && contains(*given, "/")) return given;
+    const auto names = given ? std::vector{*given} : std::vector<std::string>{"python3", "python"};
+    for (const std::string &folder : safe_folders(os::variable("PATH").value_or("/usr/bin:/bin"))) {
+        for (const std::string &name : names) {
+            if (std::string path = text("{}/{}", folder, name); os::is_executable(path))
+                return path;
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<std::string> python_environment() {
+    std::vector<std::string> environment = os::environment();
+    std::erase_if(environment, [](const std::string &entry) {
+        return entry.starts_with("PYTHONPATH=") || entry.starts_with("PYTHONSAFEPATH=");
+    });
+    environment.push_back("PYTHONPATH=" +
+                          join(safe_folders(os::variable("PYTHONPATH").value_or("")), ":"));
+    environment.emplace_back("PYTHONSAFEPATH=1");
+    return environment;
+}
+
+TritonResult read_answer(const std::string &line, const std::string &python) {
+    const std::size_t space = line.find(' ');
+    const std::string detail = line.substr(space + 1);
+    const TritonCode code =
+        find_name<TritonCode>(line.substr(0, space)).value_or(TritonCode::import_failed);
+    switch (code) {
+        case TritonCode::available:
+            return {code, text("Triton {}, in {}", detail, python), detail};
+        case TritonCode::python_too_old:
+            return {code, text("{} is Python {}, and Triton needs 3.8 or later", python, detail)};
+        case TritonCode::not_linux:
+            return {code, text("{} runs on {}, and Triton needs Linux", python, detail)};
+        case TritonCode::not_installed:
+            return {code, text("Triton is not installed for {}", python)};
+        default:
+            return {TritonCode::import_failed, text("{} cannot import Triton: {}", python, detail)};
+    }
+}
+
+}  // namespace
+
+TritonResult query_triton(const System &system, const std::optional<std::string> &python,
+                          std::chrono::milliseconds timeout) {
+    if (!system.available.has(Backend::cuda))
+        return {TritonCode::no_gpu, "there is no usable NVIDIA GPU"};
+    const auto path = find_python(python);
+    if (!path) return {TritonCode::no_python, text("{} is not on PATH", python.value_or("Python"))};
+
+    const auto deadline = os::Clock::now() + timeout;
+    std::optional<os::Child> child;
+    try {
+        const std::string alarm = std::to_string(timeout.count() / 1000 + 2);
+        child.emplace(std::vector<std::string>{*path, "-B", "-c", script, alarm},
+                      python_environment(), 1);
+    } catch (const Error &error) {
+        return {TritonCode::no_python, error.what()};
+    }
+    os::Child::collect({&*child, 1}, deadline);
+    if (!child->lines().empty()) return read_answer(child->lines().front(), *path);
+    if (child->timed_out())
+        return {TritonCode::timeout, text("{} did not answer in {} ms", *path, timeout.count())};
+    return {TritonCode::import_failed, text("{} gave no answer: {}", *path, child->describe_end())};
+}
+
+}  // namespace libaccel
