@@ -1,0 +1,19 @@
+version_script = meson.current_source_dir() / 'libaccel.map'
+
+boundary = static_library(
+  'accel-boundary',
+  files(
+    'arch.cpp',
+    'boundary.cpp',
+    'builds.cpp',
+    'device.cpp',
+    'names.cpp',
+    'selection.cpp',
+    'software.cpp',
+    'system.cpp',
+  ),
+  dependencies: core_headers,
+  gnu_symbol_visibility: 'inlineshidden',
+  override_options: cpp20,
+  pic: true,
+)

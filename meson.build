@@ -1,0 +1,69 @@
+project(
+  'accel',
+  'cpp',
+  version: '1.0.0',
+  license: 'Apache-2.0',
+  meson_version: '>=0.61',
+  default_options: ['buildtype=debugoptimized', 'cpp_std=c++20', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+# Meson before 0.63 does not apply a subproject's own standard.
+cpp20 = ['cpp_std=c++20']
+add_project_arguments('-Wshadow', '-Wconversion', '-ffunction-sections', '-fdata-sections', language: 'cpp')
+add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
+runtime_link_args = get_option('static_cpp_runtime') ? ['-static-libstdc++', '-static-libgcc'] : []
+
+json = dependency('nlohmann_json', version: '>=3.10', include_type: 'system')
+cli11 = dependency('CLI11', version: '>=2.1', include_type: 'system')
+fmt = dependency('fmt', version: '>=8', include_type: 'system').partial_dependency(compile_args: true, includes: true)
+system_libraries = [dependency('threads'), cpp.find_library('dl', required: false)]
+
+public_includes = include_directories('include')
+subdir('src')
+subdir('capi')
+
+# The helper and the command stand beside the library here, so that it finds the helper.
+accel_library = library(
+  'accel',
+  link_whole: [core, boundary],
+  dependencies: system_libraries,
+  link_args: runtime_link_args + ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete'],
+  link_depends: version_script,
+  version: meson.project_version(),
+  soversion: '1',
+  install: true,
+)
+helper = executable(
+  'accel-probe',
+  helper_sources,
+  dependencies: core_dep,
+  link_args: runtime_link_args,
+  override_options: cpp20,
+  install: true,
+  install_dir: helper_dir,
+)
+accel_dep = declare_dependency(link_with: accel_library, include_directories: public_includes)
+meson.override_dependency('accel', accel_dep)
+
+cli = executable(
+  'accel',
+  cli_sources,
+  dependencies: [accel_dep, cli11, json, fmt],
+  cpp_args: '-DFMT_HEADER_ONLY=1',
+  link_args: runtime_link_args,
+  override_options: cpp20,
+  install: true,
+  install_rpath: '$ORIGIN' / relative_paths['bindir_to_libdir'],
+)
+
+install_headers('include/accel/accel.h', 'include/accel/accel.hpp', subdir: 'accel')
+install_man('docs/accel.1')
+subdir('capi/package')
+
+tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
+gtest = dependency('gtest_main', required: tests_option, include_type: 'system')
+gmock = dependency('gmock', required: tests_option, include_type: 'system')
+if gtest.found() and gmock.found()
+  subdir('tests')
+endif

@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "terminal.hpp"
+
+namespace cli {
+namespace {
+
+void print_check(const accel::Check &check) {
+    std::vector<std::string> targets;
+    for (const accel::Target &t : check.targets) {
+        targets.push_back(
+            t.ptx_version_major == 0
+                ? t.name
+                : fmt::format("{} (PTX {}.{})", t.name, t.ptx_version_major, t.ptx_version_minor));
+    }
+    std::vector<Row> summary{{{"targets", Style::dim},
+                              targets.empty() ? "none: the file holds no CUDA code"
+                                              : fmt::format("{}", fmt::join(targets, ", "))}};
+    if (check.module_count > 1)
+        summary.push_back({{"modules", Style::dim}, std::to_string(check.module_count)});
+    if (check.toolkit)
+        summary.push_back({{"toolkit", Style::dim}, "CUDA " + check.toolkit->to_string()});
+    print_table(summary);
+
+    std::vector<Row> rows;
+    for (const accel::CheckResult &r : check.results) {
+        const Style style = !r.passed                             ? Style::error
+                            : r.verdict == accel::Verdict::native ? Style::good
+                                                                  : Style::warning;
+        const std::string subject =
+            r.device ? r.device->id() + ' ' + r.device->name() : r.arch.to_string();
+        rows.push_back({subject,
+                        {std::string(accel::name(r.verdict)), style},
+                        r.verdict == accel::Verdict::no ? r.code + ": " + r.message : r.message});
+    }
+    if (!rows.empty()) print_line("");
+    print_table(rows);
+}
+
+int report(const accel::Check &check, const Arguments &arguments) {
+    arguments.json ? print_json(check.json) : print_check(check);
+    if (check.results.empty())
+        complain(
+            "there is no CUDA device here to judge; name some with --on 8.6,9.0, or run `accel "
+            "doctor`");
+    return check.passed ? exit_yes : exit_no;
+}
+
+// NAME:TOOLKIT:LIST, or a name alone for the CPU build.
+accel::Build read_build(const std::string &typed) {
+    const std::size_t first = typed.find(':');
+    if (first == std::string::npos) return {typed};
+    const std::size_t second = typed.find(':', first + 1);
+    if (second == std::string::npos) {
+        bad_input(fmt::format(
+            "--build: '{}' is not NAME:TOOLKIT:LIST, as in 'cuda12:12.8:7.0;8.0+PTX'", typed));
+    }
+    const std::string toolkit = lower_trimmed(typed.substr(first + 1, second - first - 1));
+    accel::Build build{typed.substr(0, first), std::nullopt, typed.substr(second + 1)};
+    if (!toolkit.empty()) build.toolkit = accel::CudaVersion::parse(toolkit);
+    return build;
+}
+
+}  // namespace
+
+int check(const Arguments &arguments) {
+    if (arguments.arch.has_value() == arguments.binary.has_value())
+        bad_input("check needs either --arch LIST or a FILE");
+    const accel::Build build{"", read_requirements(arguments).toolkit, arguments.arch,
+                             arguments.binary};
+    if (!arguments.on) {
+        const accel::System system = open_system(arguments, Look{});
+        return report(system.check(build, arguments.strict), arguments);
+    }
+    std::vector<accel::Arch> gpus;
+    for (const std::string &word : split_list(*arguments.on))
+        gpus.push_back(accel::Arch::parse(word));
+    if (gpus.empty()) bad_input("--on: the list is empty");
+    const auto driver = arguments.driver
+                            ? std::optional(accel::CudaVersion::parse(*arguments.driver))
+                            : std::nullopt;
+    return report(accel::check(build, gpus, driver, arguments.strict), arguments);
+}
+
+int pick(const Arguments &arguments) {
+    std::vector<accel::Build> builds;
+    builds.reserve(arguments.builds.size());
+    for (const std::string &typed : arguments.builds) builds.push_back(read_build(typed));
+    const accel::Requirements needs = read_requirements(arguments);
+    const accel::System system = open_system(arguments, needs);
+    const accel::Pick result = system.pick(builds, needs);
+
+    if (!result.build) complain("none of the builds runs here");
+    if (arguments.explain || !result.build || result.devices.front() == system.host()) {
+        print_candidates(result.candidates, stderr);
+    }
+    if (arguments.json) {
+        print_json(result.json);
+    } else if (result.build) {
+        print_line(*result.build);
+    }
+    return result.build ? exit_yes : exit_no;
+}
+
+}  // namespace cli

@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "terminal.hpp"
+
+namespace cli {
+namespace {
+
+std::string text_of(const Json &object, const char *key, const char *unknown = "unknown") {
+    return object.contains(key) && object[key].is_string() ? object[key].get<std::string>()
+                                                           : unknown;
+}
+
+Row item(const Cell &mark, const std::string &title, const std::string &detail) {
+    return {mark, {title, Style::heading}, detail};
+}
+
+// Absent is not a fault: the findings say what is.
+Cell mark(bool present) { return present ? Cell("ok", Style::good) : Cell("--", Style::dim); }
+
+Row driver_row(const Json &backend, const Json &diagnosis) {
+    const std::string status = text_of(backend, "status");
+    std::vector<std::string> facts;
+    if (status != "ok") facts.push_back(status);
+    if (!backend["driver_version"].is_null())
+        facts.push_back("CUDA " + text_of(backend, "driver_version"));
+    if (backend["name"] == "cuda" && !text_of(diagnosis, "kernel_module_version", "").empty()) {
+        facts.push_back("kernel module " + text_of(diagnosis, "kernel_module_version"));
+    }
+    if (!backend["library"].is_null()) facts.push_back(text_of(backend, "library"));
+    const bool broken = status != "ok" && status != "missing" && status != "not-built";
+    return item(broken ? Cell("!!", Style::error) : mark(status == "ok"),
+                text_of(backend, "name") + " driver", fmt::format("{}", fmt::join(facts, ", ")));
+}
+
+void add_device_rows(std::vector<Row> &rows, const accel::System &system) {
+    const std::size_t before = rows.size();
+    for (const accel::Device device : system.devices()) {
+        const accel_device_properties p = device.properties();
+        if (device.type() == accel::DeviceType::cpu || device.same_as()) continue;
+        std::string detail = p.name;
+        if (const auto gpu = device.arch()) detail += ", compute capability " + gpu->to_string();
+        if (p.total_memory != 0) detail += ", " + gibibytes(p.total_memory);
+        if (p.free_memory != 0) detail += fmt::format(" ({} free)", gibibytes(p.free_memory));
+        rows.push_back(item(p.usable != 0 ? mark(true) : Cell("!!", Style::error), p.id, detail));
+    }
+    if (rows.size() == before) rows.push_back(item(mark(false), "devices", "no GPU"));
+}
+
+Row cpu_row(accel::Device cpu) {
+    const accel_device_properties p = cpu.properties();
+    const auto threads =
+        cpu.property(accel::Property::machine_compute_units).value_or(p.compute_units);
+    const auto memory = cpu.property(accel::Property::machine_memory).value_or(p.total_memory);
+    std::vector<std::string> facts;
+    if (!cpu.name().empty()) facts.push_back(cpu.name());
+    if (p.compute_units != 0)
+        facts.push_back(fmt::format("{} of {} threads", p.compute_units, threads));
+    if (p.total_memory != 0)
+        facts.push_back(gibibytes(p.total_memory) + " of " + gibibytes(memory));
+    return item(mark(!facts.empty()), "CPU limits",
+                facts.empty() ? "unknown" : fmt::format("{}", fmt::join(facts, ", ")));
+}
+
+// This machine's Python says nothing about the machine of a snapshot.
+Json triton_of(const accel::System &system, const Json &snapshot, const Arguments &arguments) {
+    Json triton = snapshot.value("triton", Json());
+    if (system.origin() != accel::Origin::snapshot || arguments.python) {
+        const accel::Triton found = system.query_triton(arguments.python, read_timeout(arguments));
+        triton = {{"code", found.code},
+                  {"version", found.available ? Json(found.version) : Json()},
+                  {"message", found.message}};
+    }
+    if (!triton.is_null()) triton["available"] = triton["code"] == "available";
+    return triton;
+}
+
+void print_checklist(const accel::System &system, const Json &snapshot, const Json &cuda) {
+    const Json &diagnosis = snapshot["diagnosis"];
+    std::string title =
+        fmt::format("libaccel {}, {}", accel::version(), accel::name(system.origin()));
+    if (diagnosis.is_object() && diagnosis["wsl"] == true) title += ", under WSL";
+    if (diagnosis.is_object() && diagnosis["container"] == true) title += ", in a container";
+    print_line({title, Style::dim});
+
+    std::vector<Row> rows;
+    for (const Json &backend : snapshot["backends"]) {
+        if (backend["name"] != "cpu") rows.push_back(driver_row(backend, diagnosis));
+    }
+    add_device_rows(rows, system);
+    const std::string runtime = text_of(cuda, "runtime_path", "");
+    rows.push_back(item(mark(!runtime.empty()), "CUDA runtime",
+                        runtime.empty() ? "no libcudart seen; programs often bring their own"
+                                        : text_of(cuda, "runtime_version") + ", " + runtime));
+    rows.push_back(item(mark(text_of(snapshot["triton"], "code") == "available"), "Triton",
+                        text_of(snapshot["triton"], "message", "not in this snapshot")));
+    rows.push_back(cpu_row(system.host()));
+    for (const auto &variable : snapshot["environment"].items()) {
+        rows.push_back(
+            item("", "variable",
+                 fmt::format("{}='{}'", variable.key(), variable.value().get<std::string>())));
+    }
+    print_table(rows);
+}
+
+}  // namespace
+
+int doctor(const Arguments &arguments) {
+    const auto system =
+        open_system(arguments, {.every_backend = true, .diagnose = true, .show_free_memory = true});
+    Json snapshot = Json::parse(system.json());
+    // CUDA's entry is the first. Any other has no runtime.
+    const Json cuda = snapshot["backends"][0];
+    const Json triton = triton_of(system, snapshot, arguments);
+    snapshot.erase("triton");
+    snapshot["runtime_version"] = cuda["runtime_version"];
+    snapshot["triton"] = triton;
+
+    const std::vector<accel::Finding> findings = system.findings();
+    if (arguments.json) {
+        print_json(snapshot);
+    } else {
+        print_checklist(system, snapshot, cuda);
+        print_line("");
+        print_findings(findings, true);
+        if (findings.empty()) print_line({"No problems found.", Style::good});
+    }
+    return !findings.empty() && findings.front().severity == accel::Severity::error ? exit_no
+                                                                                    : exit_yes;
+}
+
+}  // namespace cli

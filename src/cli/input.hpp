@@ -1,0 +1,56 @@
+#pragma once
+
+#include <accel/accel.hpp>
+
+// What was typed, and what it means.
+namespace cli {
+
+using Word = std::optional<std::string>;
+
+// Every command's arguments. Each command reads those that it offers.
+struct Arguments {
+    bool json = false;
+
+    Word from, backends, timeout, max_age;
+    bool in_process = false;
+
+    Word type, backend, among, min_cc, dtype, min_memory, min_free_memory, prefer, count, print;
+    std::vector<std::string> features;
+    bool no_fallback = false;
+    bool explain = false;
+
+    Word arch, binary, toolkit, on, driver;
+    std::vector<std::string> builds;
+    bool strict = false;
+
+    Word device, spelling, python;
+    bool keep_range = false;
+};
+
+// How closely a command looks at the machine.
+struct Look {
+    bool every_backend = false;
+    bool diagnose = false;
+    bool show_free_memory = false;  // unless the cache may answer
+    bool need_free_memory = false;
+};
+
+accel::System open_system(const Arguments &arguments, Look look);
+accel::System open_system(const Arguments &arguments, const accel::Requirements &needs);
+
+accel::Requirements read_requirements(const Arguments &arguments);
+// Zero if none was given.
+std::chrono::milliseconds read_timeout(const Arguments &arguments);
+
+[[noreturn]] void bad_input(const std::string &message);
+
+std::string lower_trimmed(std::string word);
+std::vector<std::string> split_list(const std::string &list);
+
+// "; did you mean ...?" if one of the names is near the word, else nothing.
+std::string did_you_mean(const std::string &word, const std::vector<std::string> &names);
+
+// The word, which must be one of the choices. The first is the default.
+std::string one_of(const Word &word, const char *flag, const std::vector<std::string> &choices);
+
+}  // namespace cli

@@ -1,0 +1,245 @@
+#include <CLI/CLI.hpp>
+
+#include "commands.hpp"
+#include "terminal.hpp"
+
+namespace cli {
+namespace {
+
+class CommandLine {
+public:
+    CommandLine() {
+        app_.set_version_flag("--version", "accel " + std::string(accel::version()));
+        app_.require_subcommand(1);
+        app_.footer(
+            "Examples:\n"
+            "  accel                                   list the devices\n"
+            "  accel select --min-memory 12GB          print the best one that is large enough\n"
+            "  accel check libmine.so --on 8.6,12.0    will this build run on those GPUs?\n"
+            "  accel list --json > machine.json        save a snapshot, for --from\n\n"
+            "Exit status: 0 yes, 1 no, 2 bad input. `accel COMMAND --help` says more.");
+        add_describing_commands();
+        add_choosing_commands();
+        add_build_commands();
+    }
+
+    int run(std::vector<std::string> words) {
+        try {
+            put_command_first(words);
+            std::reverse(words.begin(), words.end());
+            app_.parse(words);
+        } catch (const CLI::Success &request) {
+            return app_.exit(request);
+        } catch (const CLI::ParseError &error) {
+            refuse_extras();
+            bad_input(error.what());
+        }
+        refuse_extras();
+        return actions_.at(app_.get_subcommands().front()->get_name())(arguments_);
+    }
+
+private:
+    using Action = int (*)(const Arguments &);
+
+    void command(const char *name, Action action, const char *summary, const char *examples) {
+        actions_[name] = action;
+        current_ = app_.add_subcommand(name, summary)->allow_extras();
+        current_->footer(std::string("Examples:\n") + examples);
+        current_->add_flag("--json", arguments_.json, "Print JSON");
+    }
+
+    // An empty value counts as given: it is usually a shell variable that was never set.
+    CLI::Option *option(const char *name, Word &into, const char *value, const char *help) {
+        const auto store = [&into](const std::string &word) { into = word; };
+        return current_->add_option_function<std::string>(name, store, help)->type_name(value);
+    }
+
+    void add_machine_options() {
+        Arguments &a = arguments_;
+        for (CLI::Option *added : {
+                 option("--from", a.from, "SNAPSHOT",
+                        "Read this snapshot (- for stdin), not the machine"),
+                 option("--backends", a.backends, "LIST",
+                        "Look through these APIs: cuda,cpu,opencl,vulkan or all"),
+                 option("--timeout", a.timeout, "SECONDS", "How long the drivers may take (30)"),
+                 current_
+                     ->add_flag("--in-process", a.in_process,
+                                "Load the drivers here, not in helpers")
+                     ->excludes("--timeout"),
+                 option("--max-age", a.max_age, "SECONDS",
+                        "Answer from the cache if it is younger than this"),
+             }) {
+            added->group("Looking at the machine");
+        }
+    }
+
+    void add_requirements() {
+        Arguments &a = arguments_;
+        current_->add_flag("--explain", a.explain,
+                           "Give the reason for every candidate, on stderr");
+        option("--among", a.among, "LIST", "Only these devices, in this order: cuda:2,cuda:0");
+        option("--min-cc", a.min_cc, "8.0", "The lowest compute capability");
+        option("--dtype", a.dtype, "DTYPE", "A dtype that it must do well");
+        current_
+            ->add_option("--feature", a.features, "A feature that it must have; may be repeated")
+            ->type_name("NAME")
+            ->allow_extra_args(false);
+        option("--min-memory", a.min_memory, "12GB", "The least total memory");
+        option("--min-free-memory", a.min_free_memory, "6GiB", "The least free memory");
+        option("--prefer", a.prefer, "WHAT",
+               "speed (the default), compute, bandwidth, capacity or order");
+    }
+
+    void add_build_options() {
+        option("--arch", arguments_.arch, "LIST",
+               "The build's architectures, as PyTorch, CMake or nvcc spell them");
+        option("--toolkit", arguments_.toolkit, "12.8", "The CUDA version that built it");
+    }
+
+    void add_describing_commands() {
+        Arguments &a = arguments_;
+        command("list", list,
+                "A table of the devices, and what is wrong, if anything (the default)",
+                "  accel list --type gpu\n  accel list --json > machine.json");
+        option("--type", a.type, "TYPE", "Only gpu, cpu or accelerator");
+        add_machine_options();
+
+        command("show", show, "Everything about one device",
+                "  accel show cuda:1\n  accel show cpu --json");
+        option("DEVICE", a.device, "", "cuda:1, gpu, cpu, a UUID or auto (the default)");
+        add_machine_options();
+
+        command("arch", arch, "What a compute capability has; needs no GPU",
+                "  accel arch 8.9\n  accel arch sm_120 --json");
+        option("CAPABILITY", a.arch, "", "8.9 or sm_89")->required();
+
+        command("doctor", doctor, "A checklist, then each problem with its remedy",
+                "  accel doctor\n  accel doctor --json > report.json\n  accel doctor --from "
+                "report.json");
+        option("--python", a.python, "PATH",
+               "The interpreter to ask about Triton (the one on PATH)");
+        add_machine_options();
+    }
+
+    void add_choosing_commands() {
+        Arguments &a = arguments_;
+        command("select", select, "Print the best device that meets the requirements",
+                "  train --device \"$(accel select --dtype bf16 --min-memory 12GB)\"\n"
+                "  CUDA_VISIBLE_DEVICES=$(accel select --count all --print uuid) train");
+        option("--type", a.type, "TYPE", "Choose among gpu (the default), cpu or accelerator");
+        option("--backend", a.backend, "API", "Choose among one API's devices");
+        add_requirements();
+        add_build_options();
+        option("--binary", a.binary, "FILE", "A file whose kernels it must run");
+        current_->add_flag("--no-fallback", a.no_fallback, "Fail rather than answer with the CPU");
+        option("--count", a.count, "N|all", "How many devices; fewer is a no");
+        option("--print", a.print, "FORM", "id (the default), index or uuid");
+        add_machine_options();
+
+        command(
+            "dtype", dtype, "Print the dtype to use: the preferred one, or the next that is fast",
+            "  accel dtype bf16 --device cuda:1\n  accel dtype bf16 --keep-range --spelling torch");
+        option("PREFERRED", a.dtype, "", "fp16 by default");
+        option("--device", a.device, "DEVICE", "auto by default");
+        current_->add_flag("--keep-range", a.keep_range, "Never step from bf16 to fp16");
+        option("--spelling", a.spelling, "torch", "Print PyTorch's name for it");
+        add_machine_options();
+    }
+
+    void add_build_commands() {
+        Arguments &a = arguments_;
+        command("check", check, "Will this build run?",
+                "  accel check libmine.so\n  accel check --arch '7.5;8.6;9.0+PTX' --toolkit 12.8 "
+                "--on 8.9,12.0 --driver 12.4");
+        option("FILE", a.binary, "",
+               "An executable, library, object, archive, .fatbin, .cubin or .ptx");
+        add_build_options();
+        add_machine_options();
+        option("--on", a.on, "LIST", "Judge these capabilities, not this machine; all must run it")
+            ->excludes("--from");
+        option("--driver", a.driver, "12.4", "The CUDA version of their driver")->needs("--on");
+        current_->add_flag("--strict", a.strict, "Fail if only some modules can load");
+
+        command("pick", pick, "Print which of several builds to run",
+                "  accel pick --build 'cuda13:13.0:7.5;9.0+PTX' --build 'cuda12:12.8:6.0;7.0+PTX' "
+                "--build cpu");
+        current_
+            ->add_option("--build", a.builds,
+                         "Repeated, in order of preference; a name alone is the CPU build")
+            ->type_name("NAME:TOOLKIT:LIST")
+            ->allow_extra_args(false)
+            ->required();
+        add_requirements();
+        add_machine_options();
+    }
+
+    // The command may follow the options that all commands share, and is `list` if there is none.
+    void put_command_first(std::vector<std::string> &words) const {
+        for (auto word = words.begin(); word != words.end(); ++word) {
+            if (*word == "help") *word = "--help";
+            if (*word == "--help" || *word == "-h" || *word == "--version") return;
+            if (word->starts_with('-')) {
+                const CLI::Option *known = app_.get_subcommand("list")->get_option_no_throw(*word);
+                if (known == nullptr && word->find('=') == std::string::npos) break;
+                if (known != nullptr && known->get_expected_min() > 0 && word + 1 != words.end())
+                    ++word;
+                continue;
+            }
+            if (!actions_.contains(lower_trimmed(*word))) {
+                std::vector<std::string> names;
+                for (const auto &[name, action] : actions_) names.push_back(name);
+                const std::string advice = did_you_mean(*word, names);
+                bad_input("'" + *word + "' is not a command" +
+                          (advice.empty() ? "; see accel --help" : advice));
+            }
+            *word = lower_trimmed(*word);
+            std::rotate(words.begin(), word, word + 1);
+            return;
+        }
+        words.insert(words.begin(), "list");
+    }
+
+    void refuse_extras() const {
+        for (const CLI::App *chosen : app_.get_subcommands()) {
+            std::vector<std::string> flags;
+            for (const CLI::Option *known : chosen->get_options())
+                flags.push_back(known->get_name());
+            for (const std::string &extra : chosen->remaining()) {
+                if (extra == "--") continue;
+                bad_input(chosen->get_name() + " does not take '" + extra + "'" +
+                          did_you_mean(extra.substr(0, extra.find('=')), flags));
+            }
+        }
+    }
+
+    CLI::App app_{"Finds the compute devices here, says what each can do, and picks one.", "accel"};
+    CLI::App *current_ = nullptr;
+    Arguments arguments_;
+    std::map<std::string, Action> actions_;
+};
+
+int run_reporting_errors(int argc, char **argv) {
+    try {
+        const int status = CommandLine().run({argv + 1, argv + argc});
+        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+            bad_input("cannot write the answer");
+        return status;
+    } catch (const accel::Error &error) {
+        complain(error.what());
+        const bool no = error.status() == accel::Status::not_found ||
+                        error.status() == accel::Status::unsupported;
+        return no ? exit_no : exit_bad_input;
+    }
+}
+
+}  // namespace
+}  // namespace cli
+
+int main(int argc, char **argv) {
+    try {
+        return cli::run_reporting_errors(argc, argv);
+    } catch (const std::exception &error) {
+        static_cast<void>(std::fprintf(stderr, "accel: %s\n", error.what()));
+        return cli::exit_bad_input;
+    }
+}

@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "terminal.hpp"
+
+namespace cli {
+namespace {
+
+// The CPU has no UUID. As a fallback it has no index either: a 0 would be taken for a GPU's.
+std::string spell(accel::Device device, const std::string &form, bool fallback) {
+    const accel_device_properties p = device.properties();
+    if (form == "id") return p.id;
+    if (form == "index") return fallback ? "" : std::to_string(p.index);
+    if (p.uuid != nullptr) return p.uuid;
+    if (device.backend() == accel::Backend::cpu) return "";
+    throw accel::Error(accel::Status::not_found,
+                       fmt::format("the UUID of {} is unknown", p.id).c_str());
+}
+
+// Why no GPU was chosen, leaving out the devices that were never in the running.
+void say_why_not(std::vector<accel::Candidate> candidates, const accel::Candidate *fallback) {
+    complain(fallback != nullptr ? fmt::format("using {}: {}", fallback->name, fallback->message)
+                                 : "no device meets the requirements");
+    std::erase_if(candidates, [](const accel::Candidate &c) {
+        return c.chosen || c.code == "wrong-type" || c.code == "same-device";
+    });
+    print_candidates(candidates, stderr);
+}
+
+}  // namespace
+
+int select(const Arguments &arguments) {
+    const accel::Requirements needs = read_requirements(arguments);
+    const std::string form = one_of(arguments.print, "--print", {"id", "index", "uuid"});
+    const accel::System system = open_system(arguments, needs);
+    const accel::Selection selection = system.selection(needs);
+    const auto &candidates = selection.candidates;
+    const auto fallback = std::find_if(candidates.begin(), candidates.end(),
+                                       [](const auto &c) { return c.code == "fallback"; });
+    const bool fell_back = fallback != candidates.end();
+
+    if (arguments.explain) {
+        print_candidates(candidates, stderr);
+    } else if (fell_back || selection.devices.empty()) {
+        say_why_not(candidates, fell_back ? &*fallback : nullptr);
+    }
+    if (arguments.json) {
+        print_json(selection.json);
+    } else if (!selection.devices.empty()) {
+        std::vector<std::string> names;
+        for (const accel::Device device : selection.devices) {
+            if (needs.count != 0 || names.empty()) names.push_back(spell(device, form, fell_back));
+        }
+        print_line(fmt::format("{}", fmt::join(names, ",")));
+    }
+    return selection.devices.empty() ? exit_no : exit_yes;
+}
+
+}  // namespace cli
