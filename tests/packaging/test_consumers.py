@@ -1,0 +1,100 @@
+"""CMake, Rust and Go programs, built outside the checkout against a prefix that has been moved."""
+
+import shutil
+
+import support
+from support import EXAMPLES, ROOT, attempt, require, run
+
+
+class Consumers(support.Case):
+    @classmethod
+    def setUpClass(cls):
+        require("meson", "gcc", "pkg-config")
+        build = support.shared_build()
+        super().setUpClass()
+        cls.prefix = support.Prefix.moved(build, cls.folder)
+        cls.env = cls.prefix.env | {
+            "CARGO_TARGET_DIR": cls.folder / "target",
+            "CARGO_NET_OFFLINE": "true",
+            "RUSTDOCFLAGS": "-D warnings",
+            "CGO_ENABLED": "1",
+            "GOFLAGS": "-buildvcs=false",
+            "GOPROXY": "off",
+        }
+        cls.c = cls.prefix.compile(
+            "gcc -std=c99", EXAMPLES / "pick.c", cls.folder / "pick", *cls.prefix.flags("--libs")
+        )
+        # Go's cache knows a package by its path, and not by what pkg-config said for it.
+        cls.module = shutil.copytree(ROOT / "capi/go", cls.folder / "go")
+        cls.crate = shutil.copytree(
+            ROOT / "capi/rust", cls.folder / "rust", ignore=shutil.ignore_patterns("target")
+        )
+
+    def assert_agrees_with_c(self, program):
+        self.assertEqual(
+            self.assert_picks_the_4090(program, self.env),
+            self.assert_picks_the_4090(self.c, self.env),
+        )
+        workstation = self.env | {"ACCEL_SNAPSHOT": EXAMPLES / "workstation.json"}
+        self.assertEqual(run(program, env=workstation), run(self.c, env=workstation))
+        machine = self.env | {"ACCEL_SNAPSHOT": support.MACHINE}
+        for each in (program, self.c):
+            # A T4 has no bf16, and the GTX 1650 is too small.
+            t4 = run(each, env=machine | {"ACCEL_DEVICE": "cuda:0"})
+            self.assertEqual(t4.splitlines()[0], "cuda:0 in fp16")
+            self.assertEqual(attempt(each, env=machine | {"ACCEL_DEVICE": "cuda:2"}).returncode, 1)
+
+    def project(self, example, manifest, text):
+        folder = self.folder / example.replace(".", "-")
+        folder.mkdir()
+        shutil.copy(EXAMPLES / example, folder)
+        (folder / manifest).write_text(text)
+        return folder
+
+    def test_cmake_consumer(self):
+        require("cmake")
+        self.assert_agrees_with_c(self.prefix.cmake(EXAMPLES / "pick.c", self.folder / "cmake"))
+
+    def test_rust_consumer(self):
+        require("cargo")
+        folder = self.project(
+            "pick.rs",
+            "Cargo.toml",
+            '[package]\nname = "pick"\nversion = "0.0.0"\nedition = "2021"\n'
+            '[[bin]]\nname = "pick"\npath = "pick.rs"\n'
+            '[dependencies]\naccel = { path = "../rust" }\n',
+        )
+        run("cargo", "build", cwd=folder, env=self.env)
+        self.assert_agrees_with_c(self.folder / "target/debug/pick")
+
+    def test_go_consumer(self):
+        require("go")
+        folder = self.project(
+            "pick.go",
+            "go.mod",
+            "module pick\ngo 1.19\nrequire libaccel/accel v0.0.0\nreplace libaccel/accel => ../go\n",
+        )
+        run("go", "build", cwd=folder, env=self.env)
+        self.assert_agrees_with_c(folder / "pick")
+
+    def test_the_crate_passes_its_tests_and_doc_tests(self):
+        require("cargo")
+        run("cargo", "test", "--locked", cwd=self.crate, env=self.env)
+        run("cargo", "doc", cwd=self.crate, env=self.env)
+
+    def test_the_crate_is_clean(self):
+        require("cargo", "cargo-clippy", "cargo-fmt", "rustfmt")
+        run(
+            "cargo", "clippy", "--all-targets", "--", "-D", "warnings", cwd=self.crate, env=self.env
+        )
+        run("cargo", "fmt", "--check", cwd=self.crate, env=self.env)
+        run("rustfmt", "--check", "--edition=2021", EXAMPLES / "pick.rs")
+
+    def test_the_module_passes_its_tests_with_no_race(self):
+        require("go")
+        run("go", "test", "-race", cwd=self.module, env=self.env)
+
+    def test_the_module_is_clean(self):
+        require("go", "gofmt")
+        run("go", "vet", cwd=self.module, env=self.env)
+        self.assertEqual(run("gofmt", "-l", self.module, EXAMPLES / "pick.go"), "")
