@@ -42,8 +42,7 @@ config.set10('ACCEL_WITH_OPENCL', with_api['opencl'])
 config.set10('ACCEL_WITH_VULKAN', with_api['vulkan'])
 configure_file(output: 'config.hpp', configuration: config)
 
-# These know no driver and no operating system, so the fuzzers build from them alone.
-pure_sources = files(
+core_sources = files(
   'model/dtype.cpp',
   'model/identity.cpp',
   'model/names.cpp',
@@ -72,8 +71,6 @@ pure_sources = files(
   'policy/ranking.cpp',
   'policy/requirements.cpp',
   'policy/selection.cpp',
-)
-machine_sources = files(
   'os/diagnosis.cpp',
   'os/environment.cpp',
   'os/files.cpp',
@@ -114,16 +111,16 @@ cli_sources = files(
 
 core_headers = declare_dependency(
   include_directories: [public_includes, include_directories('.')],
-  # The JSON library must neither abort nor bring in iostreams, which work at load time.
-  compile_args: ['-DJSON_NO_IO', '-DNDEBUG'],
   dependencies: [fmt, json],
 )
 core = static_library(
   'accel-core',
-  pure_sources + machine_sources + driver_sources,
+  core_sources + driver_sources,
   dependencies: [core_headers, khronos_headers],
+  # The JSON library must neither abort nor bring in iostreams, which work at load time.
+  cpp_args: ['-DJSON_NO_IO', '-DNDEBUG'],
   gnu_symbol_visibility: 'inlineshidden',
-  override_options: cpp20,
+  override_options: small_and_cpp20,
   pic: true,
 )
 core_dep = declare_dependency(link_with: core, dependencies: [core_headers, system_libraries])
