@@ -210,7 +210,7 @@ enum {
 };
 
 /* A value's name, as JSON and the command line spell it, or NULL if there is no such value.
- * Values have no gaps, so counting up until NULL lists them. The string is static. */
+ * Values start at 0 or 1 and have no gaps, so they can be listed. The string is static. */
 ACCEL_API const char *accel_enum_name(accel_enum enumeration, int32_t value);
 
 /* Reads a name in any letter case. Dtypes have their usual other spellings too ("half",
@@ -361,8 +361,8 @@ typedef struct accel_device_properties {
     uint32_t compute_capability_minor;
     uint32_t clock_mhz;
     uint64_t compute_units;
-    uint64_t cores; /* CUDA cores, or the machine's physical cores */
-    uint64_t tensor_cores;
+    uint64_t cores;        /* CUDA cores, or the machine's physical cores */
+    uint64_t tensor_cores; /* 0 for none too: the feature "tensor-cores" tells */
     uint64_t total_memory; /* bytes */
     uint64_t free_memory;  /* at discovery; for a GPU, only with query_free_memory */
     uint64_t peak_fp32_flops;
@@ -575,7 +575,8 @@ typedef struct accel_pick accel_pick;
 
 /* Picks among an array of `count` builds, in order of preference: the best GPU that any of them
  * runs on, then the first build that runs on it, and the CPU build last. `requirements` may be
- * NULL, and must not hold a build of its own. It succeeds even if no build runs. */
+ * NULL, and must hold no build and no count. It succeeds even if no build runs. All the builds
+ * have the same struct_size, which is the array's stride. */
 ACCEL_API accel_status accel_pick_create(const accel_system *system, const accel_build *builds,
                                          size_t count, const accel_requirements *requirements,
                                          accel_pick **pick, accel_error **error);

@@ -460,8 +460,10 @@ namespace detail {
 // These three borrow the strings of their argument.
 inline accel_options to_c(const Options &options) {
     auto c = sized<accel_options>();
-    for (const Backend backend : options.backends)
-        c.backends |= ACCEL_BACKEND_BIT(static_cast<uint32_t>(backend) % 32);
+    for (const Backend backend : options.backends) {
+        // Bit 0 is no backend's, so the library refuses a value that is out of range.
+        c.backends |= ACCEL_BACKEND_BIT(name(backend).empty() ? 0 : raw(backend));
+    }
     c.isolation = raw(options.isolation);
     c.timeout_ms = ticks(options.timeout);
     c.max_age_seconds = ticks(options.max_age);
