@@ -1,7 +1,24 @@
 test_includes = include_directories('.')
 test_needs = [cli, helper, accel_library]
 test_sources = files(
+  'backends/cpu_test.cpp',
+  'backends/cuda_test.cpp',
+  'capi/boundary_test.cpp',
+  'capi/guest_test.cpp',
+  'cli/cli_test.cpp',
+  'discovery/cache_test.cpp',
+  'discovery/isolation_test.cpp',
+  'discovery/triton_test.cpp',
+  'formats/builds_test.cpp',
+  'formats/snapshot_test.cpp',
+  'manual_test.cpp',
+  'nvidia/real_files_test.cpp',
+  'policy/capabilities_test.cpp',
+  'policy/compatibility_test.cpp',
+  'policy/findings_test.cpp',
+  'policy/selection_test.cpp',
   'support/machine.cpp',
+  'support/mock.cpp',
   'support/scratch.cpp',
 )
 
@@ -16,6 +33,13 @@ if with_api['opencl'] and with_api['vulkan']
   subdir('khronos')
 endif
 
+test_needs += executable(
+  'host',
+  'capi/host.cpp',
+  include_directories: [test_includes, public_includes],
+  dependencies: system_libraries,
+  export_dynamic: true,
+)
 accel_tests = executable(
   'accel-tests',
   test_sources,
@@ -25,3 +49,40 @@ accel_tests = executable(
   override_options: ['optimization=0', 'debug=false'],
 )
 test('accel', accel_tests, depends: test_needs, protocol: 'gtest', timeout: 900)
+
+# It builds plain programs against the installed shared library, and looks at its initialisers.
+python = find_program('python3', required: false)
+plain_build = get_option('b_sanitize') == 'none' and get_option('default_library') == 'shared'
+if python.found() and plain_build and not meson.is_cross_build() and not meson.is_subproject()
+  test(
+    'install',
+    python,
+    args: ['-m', 'unittest', 'discover', '-v', '-s', meson.current_source_dir() / 'packaging', '-p', 'test_install.py'],
+    env: {'ACCEL_BUILD': meson.project_build_root()},
+    depends: test_needs,
+    timeout: 300,
+  )
+endif
+
+benchmark_library = dependency('benchmark', required: false, include_type: 'system')
+if benchmark_library.found()
+  executable(
+    'queries',
+    'bench/queries.cpp',
+    include_directories: test_includes,
+    dependencies: [benchmark_library, accel_dep],
+    build_by_default: false,
+  )
+endif
+
+if cpp.get_id() == 'clang'
+  foreach target : ['snapshot', 'arch_list', 'binary']
+    executable(
+      'fuzz-' + target,
+      'fuzz' / target + '.cpp',
+      dependencies: core_dep,
+      link_args: '-fsanitize=fuzzer',
+      build_by_default: false,
+    )
+  endforeach
+endif

@@ -1,5 +1,9 @@
-# Real drivers are not instrumented either.
-sim_options = {'include_directories': test_includes, 'override_options': ['b_sanitize=none']}
+# Like real drivers, they are not instrumented and do not use the host's operator new.
+sim_options = {
+  'include_directories': test_includes,
+  'override_options': ['b_sanitize=none'],
+  'link_args': ['-static-libstdc++', '-Wl,--exclude-libs,ALL', '-Wl,-Bsymbolic'],
+}
 test_needs += [
   shared_library('cuda', 'cuda.cpp', soversion: '1', kwargs: sim_options),
   shared_library('cuda-old', 'cuda.cpp', cpp_args: '-DSIM_OLD_DRIVER', kwargs: sim_options),

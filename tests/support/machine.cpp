@@ -66,6 +66,8 @@ Machine::Machine(const std::string &description) {
 Outcome Machine::accel(const std::vector<std::string> &arguments) const {
     std::vector<std::string> command{built("../accel")};
     command.insert(command.end(), arguments.begin(), arguments.end());
+    if (emulated() && !arguments.empty() && arguments[0] != "arch")
+        command.emplace_back("--in-process");
     return run(command, variables);
 }
 

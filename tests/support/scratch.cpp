@@ -66,6 +66,13 @@ void set_variable(const std::string &name, const std::optional<std::string> &val
     value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
 }
 
+// The tests must not depend on the settings of whoever runs them.
+__attribute__((constructor)) void clear_settings() {
+    for (const char *name : {"ACCEL_SNAPSHOT", "ACCEL_DEVICE", "ACCEL_CUDA_LIBRARY",
+                             "CUDA_VISIBLE_DEVICES", "NO_COLOR"})
+        unsetenv(name);
+}
+
 std::vector<char *> pointers_to(std::vector<std::string> &strings) {
     std::vector<char *> pointers(strings.size() + 1);
     for (std::size_t i = 0; i < strings.size(); i++) pointers[i] = strings[i].data();
@@ -81,6 +88,11 @@ ScopedVariable::ScopedVariable(std::string name, const std::optional<std::string
 }
 
 ScopedVariable::~ScopedVariable() { set_variable(name_, before_); }
+
+bool has_real_driver() {
+    return run({"/sbin/ldconfig", "-p"}).out.find("libcuda.so.1") != std::string::npos ||
+           fs::exists("/dev/nvidiactl") || fs::exists("/dev/dxg");
+}
 
 bool emulated() { return !std::string_view(TEST_EMULATOR).empty(); }
 

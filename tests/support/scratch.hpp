@@ -56,6 +56,9 @@ struct Outcome {
 // build folder runs under the cross build's emulator, if there is one.
 Outcome run(const std::vector<std::string> &command, const Variables &variables = {});
 
+// Whether NVIDIA's driver is installed, so that its absence cannot be tested.
+bool has_real_driver();
+
 // Whether programs run under an emulator, which cannot follow the library into a helper.
 bool emulated();
 

@@ -1,0 +1,178 @@
+#include <sched.h>
+
+#include "backends/cpu/backend.hpp"
+#include "backends/cpu/identity.hpp"
+#include "os/resources.hpp"
+#include "policy/capabilities.hpp"
+#include "support/mock.hpp"
+
+namespace test {
+namespace {
+
+using namespace libaccel;
+
+constexpr std::uint64_t gib = 1U << 30U;
+constexpr const char *v2_mount =
+    "35 24 0:30 / /sys/fs/cgroup rw,nosuid shared:9 - cgroup2 cgroup2 rw\n";
+
+// A machine of 96 threads on 48 cores, with 256 GiB of which 200 are available.
+class CpuTree : public testing::Test {
+protected:
+    CpuTree() {
+        const std::string cpus = "sys/devices/system/cpu/";
+        root.write("proc/meminfo",
+                   "MemTotal:       268435456 kB\nMemFree: 1 kB\nMemAvailable:   209715200 kB\n");
+        root.write(cpus + "online", "0-47,48-95\n");
+        root.write(cpus + "smt/active", "1\n");
+        for (int cpu = 0; cpu < 96; cpu++) {
+            root.write(cpus + "cpu" + std::to_string(cpu) + "/topology/thread_siblings_list",
+                       std::to_string(cpu % 48) + ',' + std::to_string(cpu % 48 + 48) + '\n');
+        }
+        const char *caches[][3] = {{"1", "Data", "48K"},
+                                   {"1", "Instruction", "32K"},
+                                   {"2", "Unified", "2048K"},
+                                   {"3", "Unified", "107520K"}};
+        for (int i = 0; i < 4; i++) {
+            const std::string folder = cpus + "cpu0/cache/index" + std::to_string(i);
+            root.write(folder + "/level", caches[i][0]);
+            root.write(folder + "/type", caches[i][1]);
+            root.write(folder + "/size", caches[i][2]);
+            root.write(folder + "/coherency_line_size", "64\n");
+        }
+    }
+    [[nodiscard]] DeviceReport probe() const { return cpu::probe(root.path()).devices.at(0); }
+
+    Scratch root;
+};
+
+TEST_F(CpuTree, ReadsCoresCachesAndMemory) {
+    const DeviceReport cpu = probe();
+    EXPECT_EQ(cpu.cores, 48U);
+    EXPECT_EQ(cpu.properties[Property::machine_compute_units], 96U);
+    EXPECT_EQ(cpu.properties[Property::l1_cache_size], 48U * 1024);
+    EXPECT_EQ(cpu.properties[Property::l2_cache_size], 2048U * 1024);
+    EXPECT_EQ(cpu.properties[Property::cache_size], 107520U * 1024);
+    EXPECT_EQ(cpu.properties[Property::cache_line_size], 64U);
+    EXPECT_EQ(cpu.total_memory, 256 * gib);
+    EXPECT_EQ(cpu.free_memory, 200 * gib);
+}
+
+TEST_F(CpuTree, TakesTheTightestV2LimitOfTheGroupAndItsParents) {
+    root.write("proc/self/cgroup", "0::/pod/app\n");
+    root.write("proc/self/mountinfo", v2_mount);
+    root.write("sys/fs/cgroup/pod/cpu.max", "50000 100000\n");
+    root.write("sys/fs/cgroup/pod/app/cpu.max", "800000 100000\n");
+    root.write("sys/fs/cgroup/pod/memory.max", "max\n");
+    root.write("sys/fs/cgroup/pod/app/memory.max", std::to_string(4 * gib));
+    root.write("sys/fs/cgroup/pod/app/memory.current", std::to_string(3 * gib));
+    root.write("sys/fs/cgroup/pod/app/memory.stat",
+               "active_file 7\ninactive_file " + std::to_string(gib) + '\n');
+    const DeviceReport cpu = probe();
+    EXPECT_EQ(cpu.properties[Property::compute_units], 1U);
+    EXPECT_EQ(cpu.properties[Property::machine_compute_units], 96U);
+    EXPECT_EQ(cpu.total_memory, 4 * gib);
+    EXPECT_EQ(cpu.free_memory, 2 * gib);
+    EXPECT_EQ(cpu.properties[Property::machine_memory], 256 * gib);
+}
+
+TEST_F(CpuTree, ReadsV1LimitsWhereAContainersGroupIsMountedAsTheTop) {
+    root.write("proc/self/cgroup",
+               "5:cpuset:/x\n4:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n0::/\n");
+    root.write("proc/self/mountinfo",
+               "1 0 0:1 /x /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset\n"
+               "2 0 0:2 /docker/abc /sys/fs/cgroup/cpu,cpuacct ro master:1 - cgroup cgroup "
+               "rw,cpu,cpuacct\n"
+               "3 0 0:3 /docker/abc /my\\040groups/memory ro - cgroup cgroup rw,memory\n");
+    root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "150000\n");
+    root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+    root.write("my groups/memory/memory.limit_in_bytes", std::to_string(gib));
+    root.write("my groups/memory/memory.usage_in_bytes", std::to_string(2 * gib));
+    const os::CgroupLimits limits = os::cgroup_limits(root.path());
+    EXPECT_EQ(limits.cpus, 2U);
+    EXPECT_EQ(limits.memory, gib);
+    EXPECT_EQ(limits.free_memory, 0U);
+
+    root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+    root.write("my groups/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    EXPECT_EQ(os::cgroup_limits(root.path()).cpus, std::nullopt);
+    EXPECT_EQ(os::cgroup_limits(root.path()).memory, std::nullopt);
+}
+
+TEST_F(CpuTree, CountsOnlyTheProcessorsThatThisThreadMayUse) {
+    cpu_set_t before;
+    cpu_set_t one{};
+    sched_getaffinity(0, sizeof before, &before);
+    EXPECT_EQ(probe().properties[Property::compute_units], CPU_COUNT(&before));
+    CPU_SET(static_cast<unsigned>(sched_getcpu()), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    EXPECT_EQ(probe().properties[Property::compute_units], 1U);
+    sched_setaffinity(0, sizeof before, &before);
+}
+
+TEST(Cpu, IsListedWithNoSysOrProc) {
+    const DeviceReport cpu = cpu::probe(Scratch().path()).devices.at(0);
+    EXPECT_TRUE(cpu.name && cpu.features);
+    EXPECT_GE(cpu.properties[Property::compute_units], 1U);
+    EXPECT_EQ(cpu.total_memory, std::nullopt);
+    EXPECT_EQ(cpu.cores, std::nullopt);
+}
+
+TEST(Cpu, AgreesWithTheKernelAboutThisMachine) {
+    const Device cpu = describe_device(cpu::probe("").devices.at(0), std::nullopt);
+#ifdef __x86_64__
+    const std::string info = read_file("/proc/cpuinfo");
+    EXPECT_THAT(info, HasSubstr(": " + cpu.name.value()));
+    const std::pair<Feature, const char *> flags[] = {{Feature::sse4_2, " sse4_2 "},
+                                                      {Feature::avx2, " avx2 "},
+                                                      {Feature::fma, " fma "},
+                                                      {Feature::avx512f, " avx512f "},
+                                                      {Feature::avx512_bf16, " avx512_bf16 "},
+                                                      {Feature::amx_tile, " amx_tile "}};
+    for (const auto &[feature, flag] : flags)
+        EXPECT_EQ(cpu.has(feature), info.find(flag) != std::string::npos) << flag;
+#else
+    EXPECT_TRUE(cpu.has(Feature::neon));
+#endif
+    EXPECT_EQ(cpu.properties[Property::machine_memory],
+              sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+}
+
+Device xeon_with_state(std::uint64_t xcr0) {
+    const auto cpuid = [](std::uint32_t leaf, std::uint32_t) -> cpu::Registers {
+        if (leaf == 0) return {0x20, 0x756e6547, 0x6c65746e, 0x49656e69};
+        return leaf < 0x80000000 ? cpu::Registers{~0U, ~0U, ~0U, ~0U} : cpu::Registers{};
+    };
+    DeviceReport report;
+    cpu::decode_x86(
+        cpuid, [&] { return xcr0; }, report);
+    return describe_device(report, std::nullopt);
+}
+
+TEST(Cpu, ReportsOnlyExtensionsThatTheKernelHasEnabled) {
+    const Device all = xeon_with_state(0x600e7);
+    EXPECT_EQ(all.vendor, "intel");
+    EXPECT_EQ(all.dtypes[Dtype::bf16], Level::matrix);
+    const Device no_amx = xeon_with_state(0xe7);
+    EXPECT_FALSE(no_amx.has(Feature::amx_bf16));
+    EXPECT_EQ(no_amx.dtypes[Dtype::bf16], Level::native);
+    const Device no_avx512 = xeon_with_state(0x7);
+    EXPECT_TRUE(no_avx512.has(Feature::avx2));
+    EXPECT_FALSE(no_avx512.has(Feature::avx512f));
+    EXPECT_EQ(no_avx512.dtypes[Dtype::fp16], Level::slow);
+}
+
+TEST(Cpu, NamesArmCoresAndTheirExtensions) {
+    DeviceReport report;
+    const std::uint64_t cores[] = {0x410fd871, 0x410fd871, 0x410fd851, 0x990f1230};
+    cpu::decode_arm(1U << 1U | 1U << 10U | 1U << 22U, 1U << 14U, cores, report);
+    const Device cpu = describe_device(report, std::nullopt);
+    EXPECT_EQ(cpu.name, "Cortex-A725 + Cortex-X925 + implementer 0x99 part 0x123");
+    EXPECT_EQ(cpu.vendor, "arm");
+    EXPECT_TRUE(cpu.has(Feature::sve));
+    EXPECT_FALSE(cpu.has(Feature::sve2));
+    EXPECT_EQ(cpu.dtypes[Dtype::fp16], Level::native);
+    EXPECT_EQ(cpu.dtypes[Dtype::bf16], Level::native);
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,330 @@
+// A program that has libaccel as its guest, through dlopen. Each scenario needs a fresh process.
+//
+//     host LIBRARY SCENARIO
+//
+// It prints only what is wrong.
+#include <accel/accel.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <clocale>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <latch>
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#include "support/heap.hpp"
+#define COUNTS_ALLOCATIONS
+#endif
+
+#define ACCEL(function) ACCEL_DLSYM(library, function)
+#define REQUIRE(condition) require(condition, #condition)
+
+namespace {
+
+const char *library_path = nullptr;
+void *library = nullptr;
+
+void require(bool holds, const char *what) {
+    if (holds) return;
+    static_cast<void>(std::fprintf(stderr, "not so: %s\n", what));
+    _exit(1);
+}
+
+void load() {
+    library = dlopen(library_path, RTLD_NOW);
+    REQUIRE(library != nullptr);
+}
+
+template <class T>
+T sized() {
+    T value{};
+    value.struct_size = sizeof value;
+    return value;
+}
+
+std::size_t gpus(const accel_system *system) {
+    return ACCEL(accel_device_count_by_type)(system, ACCEL_DEVICE_TYPE_GPU);
+}
+
+std::string first_code(const accel_system *system) {
+    auto finding = sized<accel_finding>();
+    return ACCEL(accel_system_get_finding)(system, 0, &finding) == ACCEL_OK ? finding.code : "";
+}
+
+// The number of GPUs, and the first finding's code.
+std::pair<std::size_t, std::string> discover(accel_isolation isolation) {
+    auto options = sized<accel_options>();
+    options.isolation = isolation;
+    accel_system *system = nullptr;
+    REQUIRE(ACCEL(accel_discover)(&options, &system, nullptr) == ACCEL_OK);
+    std::pair result(gpus(system), first_code(system));
+    ACCEL(accel_system_free)(system);
+    return result;
+}
+
+bool has_no_child() { return waitpid(-1, nullptr, WNOHANG) == -1; }
+bool driver_is_loaded() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
+
+void in_child(const std::function<void()> &work) {
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        work();
+        _exit(0);
+    }
+    int status = 1;
+    waitpid(child, &status, 0);
+    REQUIRE(status == 0);
+}
+
+std::string process_state() {
+    std::string state = std::setlocale(LC_ALL, nullptr);
+    for (const char *folder : {"/proc/self/fd", "/proc/self/task"}) {
+        for (const auto &entry : std::filesystem::directory_iterator(folder)) state += entry.path();
+    }
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    for (int signal = 1; signal < SIGRTMIN; signal++) {
+        struct sigaction action {};
+        sigaction(signal, nullptr, &action);
+        state += std::to_string(reinterpret_cast<std::uintptr_t>(action.sa_handler)) +
+                 std::to_string(sigismember(&blocked, signal));
+    }
+    for (char **entry = environ; *entry != nullptr; entry++) state += *entry;
+    return state + std::filesystem::current_path().string();
+}
+
+void leaves_no_trace(accel_isolation isolation) {
+    const std::string before = process_state();
+    load();
+    REQUIRE(!driver_is_loaded());
+    auto options = sized<accel_options>();
+    options.isolation = isolation;
+    options.backends = ACCEL_ALL_BACKENDS;
+    options.diagnose = options.query_free_memory = options.max_age_seconds = 1;
+    accel_system *system = nullptr;
+    REQUIRE(ACCEL(accel_discover)(&options, &system, nullptr) == ACCEL_OK && gpus(system) == 2);
+    ACCEL(accel_system_free)(system);
+    dlclose(library);
+    REQUIRE(dlerror() == nullptr);
+    REQUIRE(process_state() == before);
+    REQUIRE(has_no_child());
+    REQUIRE(driver_is_loaded() == (isolation == ACCEL_ISOLATION_NONE));
+}
+
+void cycles() {
+    const auto cycle = [](int count) {
+        for (int i = 0; i < count; i++) {
+            load();
+            REQUIRE(discover(ACCEL_ISOLATION_NONE).first == 2);
+            dlclose(library);
+        }
+        const struct mallinfo2 heap = mallinfo2();
+        return std::pair(heap.uordblks + heap.hblkhd, process_state());
+    };
+    const auto before = cycle(20);
+    const auto after = cycle(1000);
+    // The allocator's caches settle slowly, but the smallest leak in each cycle would be 32,000.
+    REQUIRE(after.first < before.first + 16'000 + before.second.size() &&
+            after.second == before.second);
+}
+
+void race(const std::function<void()> &work, int count) {
+    std::latch start(count);
+    std::vector<std::jthread> threads(static_cast<std::size_t>(count));
+    for (std::jthread &thread : threads) {
+        thread = std::jthread([&] {
+            start.arrive_and_wait();
+            work();
+        });
+    }
+}
+
+void first_call_race() {
+    load();
+    std::atomic<const accel_system *> shared = nullptr;
+    race(
+        [&] {
+            const accel_system *system = ACCEL(accel_default_system)();
+            const accel_system *other = shared.exchange(system);
+            const accel_device *best = nullptr;
+            REQUIRE(gpus(system) == 2 && (other == nullptr || other == system));
+            REQUIRE(ACCEL(accel_select)(system, nullptr, &best, nullptr) == ACCEL_OK);
+        },
+        64);
+}
+
+void fork_during_first_use() {
+    load();
+    const auto default_system = ACCEL(accel_default_system);
+    const std::jthread first(default_system);
+    for (std::string log; log.find("cuInit") == std::string::npos; usleep(1000)) {
+        std::getline(std::ifstream(std::getenv("SIM_LOG")), log, '\0');
+    }
+    in_child([&] { REQUIRE(gpus(default_system()) == 2); });
+}
+
+void fork_after_init() {
+    load();
+    const accel_system *system = ACCEL(accel_default_system)();
+    in_child([&] {
+        REQUIRE(gpus(system) == 2);
+        REQUIRE(discover(ACCEL_ISOLATION_NONE).second == "cuda-init-failed");
+        REQUIRE(discover(ACCEL_ISOLATION_PROCESS).first == 2);
+    });
+}
+
+void fork_after_isolation() {
+    load();
+    REQUIRE(discover(ACCEL_ISOLATION_PROCESS).first == 2);
+    in_child([] { REQUIRE(discover(ACCEL_ISOLATION_NONE).first == 2); });
+}
+
+void awkward_host(const char *expected_code) {
+    load();
+    static_cast<void>(std::signal(SIGCHLD, SIG_IGN));
+    for (int fd = 0; fd <= 2; fd++) close(fd);
+    std::filesystem::current_path("/");
+    race(
+        [&] {
+            const auto [count, code] = discover(ACCEL_ISOLATION_PROCESS);
+            REQUIRE(*expected_code != '\0' ? code == expected_code : count == 2);
+        },
+        8);
+    REQUIRE(has_no_child() && fcntl(0, F_GETFD) == -1 && fcntl(2, F_GETFD) == -1);
+}
+
+void current_device() {
+    load();
+    const accel_system *system = ACCEL(accel_default_system)();
+    const auto current_is = [&](std::size_t index) {
+        const accel_device *device = nullptr;
+        ACCEL(accel_current_cuda_device)(system, &device, nullptr);
+        REQUIRE(device == ACCEL(accel_device_at)(system, index));
+    };
+    current_is(0);
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    int handle = 0;
+    void *context = nullptr;
+    reinterpret_cast<int (*)(int *, int)>(dlsym(driver, "cuDeviceGet"))(&handle, 1);
+    reinterpret_cast<int (*)(void **, unsigned, int)>(dlsym(driver, "cuCtxCreate_v2"))(&context, 0,
+                                                                                       handle);
+    current_is(1);
+    race([&] { current_is(0); }, 1);
+}
+
+void loaded_runtime() {
+    load();
+    const char *own = std::getenv("OWN_RUNTIME");
+    auto runtime = sized<accel_cuda_runtime>();
+    REQUIRE(own != nullptr && dlopen(own, RTLD_LAZY) != nullptr);
+    REQUIRE(ACCEL(accel_query_cuda_runtime)(&runtime, nullptr) == ACCEL_OK);
+    REQUIRE(std::string(runtime.path) == own && runtime.version == 12060);
+}
+
+void failed_default_system() {
+    load();
+    const accel_system *system = ACCEL(accel_default_system)();
+    REQUIRE(ACCEL(accel_host_device)(system) != nullptr &&
+            first_code(system) == "discovery-failed");
+}
+
+#ifdef COUNTS_ALLOCATIONS
+// Fails each allocation of the call in turn: that one alone, and then all from it on.
+void starve(const std::function<accel_status(accel_error **)> &call,
+            accel_status usual = ACCEL_OK) {
+    for (const bool keep_failing : {false, true}) {
+        for (long first = 0;; first++) {
+            accel_error *error = nullptr;
+            const long held = test::heap.bytes;
+            test::heap = {.bytes = held, .failing_from = first, .keep_failing = keep_failing};
+            const accel_status status = call(&error);
+            test::heap.failing_from = -1;
+            const bool starved = test::heap.allocations > first;
+            REQUIRE(status == (starved ? ACCEL_ERROR_OUT_OF_MEMORY : usual));
+            REQUIRE(status == ACCEL_OK || *ACCEL(accel_error_message)(error) != '\0');
+            ACCEL(accel_error_free)(error);
+            REQUIRE(test::heap.bytes == held);
+            if (!starved) break;
+        }
+    }
+}
+
+// The status of a call that makes an object, which is then freed.
+template <class T, class Make, class... Args>
+auto making(void (*destroy)(T *), Make make, Args... arguments) {
+    return [=](accel_error **error) {
+        T *made = nullptr;
+        const accel_status status = make(arguments..., &made, error);
+        destroy(made);
+        return status;
+    };
+}
+
+void out_of_memory() {
+    load();
+    const accel_system *system = ACCEL(accel_default_system)();
+    auto options = sized<accel_options>();
+    options.diagnose = options.query_free_memory = 1;
+    auto needs = sized<accel_requirements>();
+    needs.architectures = "7.5;9.0+PTX";
+    needs.among = "cuda:1,cuda:0,cuda:5";
+    const accel_build builds[] = {{sizeof *builds, 0, "file", nullptr, std::getenv("BINARY")},
+                                  {sizeof *builds, 0, "cpu", nullptr, nullptr}};
+    const accel_device *device = nullptr;
+    auto runtime = sized<accel_cuda_runtime>();
+    auto triton = sized<accel_triton>();
+
+    starve(making(ACCEL(accel_system_free), ACCEL(accel_discover), &options));
+    starve(making(ACCEL(accel_selection_free), ACCEL(accel_selection_create), system, &needs));
+    starve(making(ACCEL(accel_check_free), ACCEL(accel_check_system), system, builds, 0U));
+    starve(making(ACCEL(accel_pick_free), ACCEL(accel_pick_create), system, builds, 2U, nullptr));
+    starve([&](auto error) { return ACCEL(accel_select)(system, &needs, &device, error); });
+    starve([&](auto error) { return ACCEL(accel_current_cuda_device)(system, &device, error); });
+    starve([&](auto error) { return ACCEL(accel_find_device)(system, "vulkna:0", &device, error); },
+           ACCEL_ERROR_INVALID_ARGUMENT);
+    starve([&](auto error) { return ACCEL(accel_query_cuda_runtime)(&runtime, error); });
+    starve([&](auto error) {
+        return ACCEL(accel_query_triton)(system, "/no/such/python", 0, &triton, error);
+    });
+}
+#endif
+
+}  // namespace
+
+int main(int argc, char **argv) {
+    REQUIRE(argc == 3);
+    library_path = argv[1];
+    const std::map<std::string, void (*)()> scenarios{
+        {"no-trace", [] { leaves_no_trace(ACCEL_ISOLATION_NONE); }},
+        {"no-trace-isolated", [] { leaves_no_trace(ACCEL_ISOLATION_PROCESS); }},
+        {"cycles", cycles},
+        {"race", first_call_race},
+        {"fork-during-first-use", fork_during_first_use},
+        {"fork-after-init", fork_after_init},
+        {"fork-after-isolation", fork_after_isolation},
+        {"awkward", [] { awkward_host(""); }},
+        {"awkward-crash", [] { awkward_host("probe-crashed"); }},
+        {"current-device", current_device},
+        {"loaded-runtime", loaded_runtime},
+        {"failed-default", failed_default_system},
+#ifdef COUNTS_ALLOCATIONS
+        {"out-of-memory", out_of_memory},
+#endif
+    };
+    const auto scenario = scenarios.find(argv[2]);
+    if (scenario != scenarios.end()) scenario->second();
+    return scenario != scenarios.end() ? 0 : 2;
+}

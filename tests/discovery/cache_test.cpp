@@ -1,0 +1,216 @@
+#include "discovery/cache.hpp"
+
+#include <filesystem>
+#include <future>
+#include <thread>
+
+#include "backends/registry.hpp"
+#include "support/mock.hpp"
+
+namespace test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Cache : public testing::Test {
+protected:
+    // Whether the driver had to be loaded.
+    bool probes(std::vector<std::string> arguments = {"select"}, const char *max_age = "3600") {
+        const int before = machine.calls("load libcuda");
+        arguments.insert(arguments.end(), {"--max-age", max_age});
+        const Outcome outcome = machine.accel(arguments);
+        EXPECT_EQ(outcome.status, 0) << outcome.err;
+        return machine.calls("load libcuda") > before;
+    }
+    [[nodiscard]] fs::path entry() const {
+        return fs::directory_iterator(machine.scratch.path("cache/libaccel"))->path();
+    }
+
+    Machine machine{cuda_gpu(t4) + cuda_gpu(a100)};
+};
+
+TEST_F(Cache, IsOptInAndThenAnswersWithNoDriverLoaded) {
+    EXPECT_EQ(machine.accel({"select"}).out, "cuda:1\n");
+    EXPECT_FALSE(fs::exists(machine.scratch.path("cache")));
+    EXPECT_TRUE(probes());
+    EXPECT_FALSE(probes());
+    EXPECT_EQ(machine.accel({"select", "--max-age", "60"}).out, "cuda:1\n");
+    EXPECT_EQ(fs::status(entry()).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+    EXPECT_EQ(fs::status(entry().parent_path()).permissions(), fs::perms::owner_all);
+}
+
+TEST_F(Cache, AHitGivesTheSameDevicesAndSaysWhereItIsFrom) {
+    const std::vector<std::string> list{"list", "--type", "gpu", "--max-age", "60"};
+    const Json live = machine.json(list);
+    EXPECT_EQ(machine.json(list), live);
+    EXPECT_THAT(machine.accel(list).err, HasSubstr("from the cache"));
+    EXPECT_EQ(machine.calls("cuInit"), 1);
+}
+
+TEST_F(Cache, AnEntryExpires) {
+    EXPECT_TRUE(probes());
+    std::this_thread::sleep_for(std::chrono::milliseconds(1050));
+    EXPECT_TRUE(probes({"select"}, "1"));
+}
+
+TEST_F(Cache, FreeMemoryIsNeverKeptAndASelectionThatNeedsItProbes) {
+    EXPECT_TRUE(probes({"select", "--min-free-memory", "1GB"}));
+    EXPECT_TRUE(probes({"select", "--min-free-memory", "1GB"}));
+    EXPECT_FALSE(probes({"show", "--backends", "cuda"}));
+    EXPECT_EQ(machine.json({"show", "--backends", "cuda", "--max-age", "60"})["free_memory"],
+              nullptr);
+}
+
+TEST_F(Cache, TheCpusLimitsAreNotKept) {
+    EXPECT_TRUE(probes());
+    EXPECT_THAT(read_file(entry()), Not(HasSubstr("\"cpu\"")));
+}
+
+TEST_F(Cache, AFailedProbeIsNotKept) {
+    machine.scratch.write("machine", "[cuda]\ninit_result=999\n");
+    EXPECT_TRUE(probes() && probes());
+    machine.scratch.write("machine", cuda_gpu(t4, "query_error=999"));
+    EXPECT_TRUE(probes() && probes());
+    if (emulated()) return;
+    machine.scratch.write("machine", "[cuda]\non_init=hang\n");
+    EXPECT_EQ(machine.accel({"select", "--timeout", "0.2", "--max-age", "60"}).out, "cpu:0\n");
+    EXPECT_FALSE(fs::exists(machine.scratch.path("cache")));
+}
+
+TEST_F(Cache, EachVariableAndTheBackendsArePartOfTheKey) {
+    EXPECT_TRUE(probes());
+    machine.variables["UNRELATED"] = "1";
+    EXPECT_FALSE(probes());
+    const Variables changes{{"CUDA_VISIBLE_DEVICES", "1"},
+                            {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"},
+                            {"NVIDIA_VISIBLE_DEVICES", "0"},
+                            {"CUDA_MPS_PIPE_DIRECTORY", "/run/mps"},
+                            {"LD_LIBRARY_PATH", "/none:" + built("sim")},
+                            {"ACCEL_CUDA_LIBRARY", built("sim/libcuda-old.so")}};
+    for (const auto &[name, value] : changes) {
+        machine.variables[name] = value;
+        EXPECT_TRUE(probes()) << name;
+        EXPECT_FALSE(probes()) << name;
+    }
+    if (machine.json({"list"})["backends"][3]["status"] != "not-built") {
+        EXPECT_TRUE(probes({"select", "--backends", "all"}));
+    }
+}
+
+TEST_F(Cache, TheDriversFilesArePartOfTheKey) {
+    const std::string driver = read_file(built("sim/libcuda.so.1"));
+    machine.variables["LD_LIBRARY_PATH"] =
+        machine.scratch.path("first") + ':' + machine.scratch.path("second");
+    machine.scratch.write("second/libcuda.so.1", driver);
+    EXPECT_TRUE(probes());
+    machine.scratch.write("second/libcuda.so.1", driver + "upgraded");
+    EXPECT_TRUE(probes());
+    EXPECT_FALSE(probes());
+    machine.scratch.write("first/libcuda.so.1", driver);
+    EXPECT_TRUE(probes());
+}
+
+TEST_F(Cache, TheLibrarysVersionIsPartOfTheKey) {
+    std::string library = read_file(built("../libaccel.so.1"));
+    const auto install = [&] {
+        machine.variables["LD_LIBRARY_PATH"] =
+            fs::path(machine.scratch.write("lib/libaccel.so.1", library)).parent_path().string() +
+            ':' + built("sim");
+    };
+    const std::vector<std::string> select =
+        emulated() ? std::vector<std::string>{"select"}
+                   : std::vector<std::string>{"select", "--in-process"};
+    install();
+    EXPECT_TRUE(probes(select));
+    install();
+    EXPECT_FALSE(probes(select));
+    const std::string version = std::string(accel::version()) + '\0';
+    for (auto at = library.find(version); at != std::string::npos;
+         at = library.find(version, at + 1))
+        library[at] = '9';
+    install();
+    EXPECT_TRUE(probes(select));
+}
+
+TEST_F(Cache, TheBootTheModuleAndTheNodesArePartOfTheKey) {
+    const ScopedVariable home("XDG_CACHE_HOME", machine.scratch.path("cache"));
+    const libaccel::DriverBackend *drivers[] = {
+        libaccel::find_driver_backend(libaccel::Backend::cuda)};
+    libaccel::ProbeSettings settings;
+    settings.root = machine.scratch.path();
+    const auto hits = [&] {
+        const libaccel::Cache cache(drivers, settings);
+        const bool hit = cache.read(std::chrono::hours(1)).has_value();
+        cache.write(std::vector<libaccel::BackendReport>(1));
+        return hit;
+    };
+    const std::pair<const char *, const char *> changes[] = {
+        {"proc/sys/kernel/random/boot_id", "one"},
+        {"proc/sys/kernel/random/boot_id", "two"},
+        {"sys/module/nvidia/version", "570"},
+        {"sys/module/nvidia/version", "580"},
+        {"dev/nvidia0", ""},
+        {"dev/nvidia1", ""},
+        {"dev/dri/renderD128", ""},
+        {"dev/nvidia-caps/nvidia-cap21", ""},
+        {"etc/ld.so.cache", ""},
+        {"usr/lib/wsl/lib/libcuda.so.1", ""}};
+    for (const auto &[file, content] : changes) {
+        machine.scratch.write(file, content);
+        EXPECT_FALSE(hits()) << file;
+        EXPECT_TRUE(hits()) << file;
+    }
+    fs::permissions(machine.scratch.path("dev/nvidia0"), fs::perms::none);
+    EXPECT_FALSE(hits());
+}
+
+TEST_F(Cache, ACorruptOrForeignEntryOnlyCostsTheProbe) {
+    EXPECT_TRUE(probes());
+    const std::string name = "cache/libaccel/" + entry().filename().string();
+    const std::string good = read_file(entry());
+    for (const std::string &bad : {std::string(), good.substr(0, good.size() / 2),
+                                   std::string(good).replace(good.find("Tesla"), 1, "X")}) {
+        machine.scratch.write(name, bad);
+        EXPECT_TRUE(probes());
+        EXPECT_FALSE(probes());
+    }
+    fs::permissions(entry(), fs::perms::others_write, fs::perm_options::add);
+    EXPECT_TRUE(probes());
+}
+
+TEST_F(Cache, NoRoomOrNoHomeOnlyCostsTheProbe) {
+    machine.variables["XDG_CACHE_HOME"] = machine.scratch.write("a-file", "");
+    EXPECT_TRUE(probes() && probes());
+    machine.variables["XDG_CACHE_HOME"] = "/proc/read-only";
+    EXPECT_TRUE(probes() && probes());
+    if (emulated()) return;
+    machine.variables["XDG_CACHE_HOME"] = machine.scratch.path("cache");
+    machine.variables["SIM_LOG"] = "/dev/null";
+    EXPECT_EQ(run({"sh", "-c", R"(ulimit -f 1; exec "$0" select --max-age 60)", built("../accel")},
+                  machine.variables)
+                  .out,
+              "cuda:1\n");
+}
+
+TEST_F(Cache, SixteenRacingProcessesAllGetWholeAnswers) {
+    const auto race = [&](bool writes) {
+        std::string answers;
+        for (int i = 0; i < 5; i++) {
+            answers += machine
+                           .accel({"select", "--count", "all", "--max-age", "60",
+                                   "--min-free-memory", writes ? "1GB" : "0"})
+                           .out;
+        }
+        return answers;
+    };
+    std::vector<std::future<std::string>> racers(16);
+    for (std::size_t i = 0; i < racers.size(); i++)
+        racers[i] = std::async(std::launch::async, race, i % 2 == 0);
+    for (auto &racer : racers)
+        EXPECT_THAT(racer.get(), testing::MatchesRegex("(cuda:1,cuda:0\n){5}"));
+    EXPECT_EQ(std::distance(fs::directory_iterator(entry().parent_path()), {}), 1);
+    EXPECT_FALSE(probes());
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,142 @@
+#include <thread>
+
+#include "support/mock.hpp"
+
+namespace test {
+namespace {
+
+class Isolation : public testing::Test {
+protected:
+    void SetUp() override { SKIP_IF_EMULATED(); }
+};
+
+// Whether the process that the simulated driver hung in is dead, which can take a moment.
+bool hung_process_is_gone(const Machine &machine) {
+    const std::string log = read_file(machine.scratch.path("log"));
+    const std::string stat =
+        "/proc/" + std::to_string(std::stoi(log.substr(log.find("hang ") + 5))) + "/stat";
+    for (int tries = 0; tries < 500; tries++) {
+        const std::string state = read_file(stat);
+        if (state.empty() || state.find(") Z ") != std::string::npos) return true;
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    return false;
+}
+
+TEST_F(Isolation, ADriverThatHangsAndIgnoresSigtermIsKilledAtTheDeadline) {
+    const Machine machine("[cuda]\non_init=hang\n" + cuda_gpu(t4));
+    const Outcome list = machine.accel({"list", "--timeout", "1"});
+    EXPECT_EQ(list.status, 0);
+    EXPECT_THAT(list.out,
+                AllOf(HasSubstr("cpu:0"), HasSubstr("probe-timeout"), Not(HasSubstr("cuda:0"))));
+    EXPECT_TRUE(hung_process_is_gone(machine));
+}
+
+TEST_F(Isolation, AHelperDiesWithItsHost) {
+    const Machine machine("[cuda]\non_init=hang\n");
+    run({"sh", "-c",
+         R"("$0" select & until grep -qs hang "$SIM_LOG"; do sleep 0.01; done; kill -9 $!)",
+         built("../accel")},
+        machine.variables);
+    EXPECT_TRUE(hung_process_is_gone(machine));
+}
+
+TEST_F(Isolation, ADriverThatCrashesOrExitsCostsOnlyItsDevices) {
+    const Variables endings{{"on_init=crash", "signal 11"},
+                            {"on_load=crash", "signal 11"},
+                            {"on_init=exit", "exit status 0"}};
+    for (const auto &[behaviour, evidence] : endings) {
+        const Json snapshot = Machine("[cuda]\n" + behaviour + '\n' + cuda_gpu(t4)).json({"list"});
+        EXPECT_EQ(snapshot["devices"][0]["id"], "cpu:0");
+        EXPECT_THAT(finding(snapshot, "probe-crashed")["message"], HasSubstr(evidence));
+    }
+}
+
+TEST_F(Isolation, WhatADriverPrintsGoesNowhere) {
+    const Outcome select =
+        Machine("[cuda]\non_load=print\non_init=print\n" + cuda_gpu(t4)).accel({"select"});
+    EXPECT_EQ(select.out, "cuda:0\n");
+    EXPECT_EQ(select.err, "");
+}
+
+TEST_F(Isolation, ABrokenNvmlDoesNotCostTheDevices) {
+    for (const std::string behaviour : {"crash", "hang"}) {
+        const Json snapshot = Machine("[nvml]\non_init=" + behaviour + '\n' + cuda_gpu(t4))
+                                  .json({"list", "--backends", "cuda", "--timeout", "2"});
+        EXPECT_EQ(device(snapshot, "cuda:0")["usable"], true);
+        EXPECT_NE(finding(snapshot, "probe-incomplete"), nullptr);
+    }
+}
+
+TEST_F(Isolation, GivesWhatThisProcessWouldSee) {
+    const Machine machine(cuda_gpu(a100) + cuda_gpu(t4, "query_error=999"));
+    const Json isolated = machine.json({"list", "--backends", "cuda", "--type", "gpu"});
+    EXPECT_EQ(isolated["devices"].size(), 2U);
+    EXPECT_EQ(machine.json({"list", "--backends", "cuda", "--type", "gpu", "--in-process"}),
+              isolated);
+}
+
+accel::System discover_with(const std::string &helper, std::vector<accel::Backend> backends = {}) {
+    return accel::System::discover({.backends = std::move(backends),
+                                    .isolation = accel::Isolation::process,
+                                    .timeout = std::chrono::seconds(20),
+                                    .helper_path = helper});
+}
+
+constexpr const char *answer = R"(printf '{"format":1,"devices":[{"backend":"%s"}]}\n\n' "$1" >&3)";
+
+TEST_F(Isolation, AMissingHelperIsAnErrorAndPathIsNeverSearched) {
+    EXPECT_THAT(error_of([] { return discover_with("/no/such/helper"); }),
+                HasSubstr("helper: cannot start '/no/such/helper'"));
+    EXPECT_THAT(error_of([] { return discover_with("true"); }), testing::StartsWith("helper"));
+}
+
+TEST_F(Isolation, ACompleteReportEndsTheProbeThoughTheHelperLivesOn) {
+    Scratch scratch;
+    const auto system = discover_with(scratch.write_script(
+        "helper", std::string("sleep 600 &\necho $! > \"$0.pid\"\n") + answer + "\nwait"));
+    EXPECT_EQ(system.count(accel::Backend::cuda), 1U);
+    Machine grandchild("");
+    grandchild.scratch.write("log", "hang " + read_file(scratch.path("helper.pid")));
+    EXPECT_TRUE(hung_process_is_gone(grandchild));
+}
+
+TEST_F(Isolation, ACrashIsSeenThoughAnotherProcessHoldsThePipe) {
+    EXPECT_EQ(discover_with(Scratch().write_script("helper", "sleep 600 &\nexit 3"))
+                  .findings()
+                  .at(0)
+                  .code,
+              "probe-crashed");
+}
+
+TEST_F(Isolation, AGarbledReportIsACrash) {
+    EXPECT_THAT(discover_with(Scratch().write_script("helper", "printf 'a\\nb\\n' >&3"))
+                    .findings()
+                    .at(0)
+                    .message,
+                HasSubstr("garbled"));
+}
+
+TEST_F(Isolation, HelpersRunSideBySide) {
+    // Neither answers until the other has started.
+    Scratch scratch;
+    const std::string helper = scratch.write_script(
+        "helper",
+        std::string(
+            R"(touch "$0.$1"; until [ -e "$0.cuda" ] && [ -e "$0.vulkan" ]; do sleep 0.01; done; )") +
+            answer);
+    if (Machine("").json({"list"})["backends"][3]["status"] == "not-built")
+        GTEST_SKIP() << "this build has one backend with a driver";
+    EXPECT_EQ(discover_with(helper, {accel::Backend::cuda, accel::Backend::vulkan})
+                  .count(accel::DeviceType::gpu),
+              2U);
+}
+
+TEST(IsolationOptions, ATimeoutIsInvalidWithoutIsolation) {
+    EXPECT_THAT(
+        error_of([] { return accel::System::discover({.timeout = std::chrono::seconds(1)}); }),
+        HasSubstr("needs isolation"));
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,91 @@
+// Compiles only if our declarations agree with NVIDIA's headers. A test compiles it with
+// WITH_CUDA_H or WITH_NVML_H, where those are installed.
+#include <type_traits>
+
+#include "backends/cuda/api.hpp"
+
+using namespace libaccel::cuda;
+
+// Whether the two are passed alike: pointers to things of one size, or integers of one size.
+template <class Ours, class Theirs>
+constexpr bool alike() {
+    using A = std::remove_pointer_t<Ours>;
+    using B = std::remove_pointer_t<Theirs>;
+    if constexpr (std::is_pointer_v<Ours> != std::is_pointer_v<Theirs>) {
+        return false;
+    } else if constexpr (std::is_void_v<A>) {
+        return true;
+    } else {
+        return sizeof(A) == sizeof(B);
+    }
+}
+
+template <class R, class... Ours, class S, class... Theirs>
+constexpr bool same_call(R (* /*ours*/)(Ours...), S (* /*theirs*/)(Theirs...)) {
+    return alike<R, S>() && (alike<Ours, Theirs>() && ...);
+}
+
+#define SAME_CALL(ours, theirs) static_assert(same_call(static_cast<ours *>(nullptr), &(theirs)))
+
+#ifdef WITH_CUDA_H
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+static_assert(success == CUDA_SUCCESS);
+SAME_CALL(Init, cuInit);
+SAME_CALL(DriverGetVersion, cuDriverGetVersion);
+SAME_CALL(GetErrorName, cuGetErrorName);
+SAME_CALL(DeviceGetCount, cuDeviceGetCount);
+SAME_CALL(DeviceGet, cuDeviceGet);
+SAME_CALL(DeviceGetName, cuDeviceGetName);
+SAME_CALL(DeviceGetAttribute, cuDeviceGetAttribute);
+SAME_CALL(CtxGetDevice, cuCtxGetDevice);
+SAME_CALL(DeviceGetUuid, cuDeviceGetUuid_v2);
+SAME_CALL(DeviceTotalMem, cuDeviceTotalMem_v2);
+SAME_CALL(RuntimeGetVersion, cudaRuntimeGetVersion);
+
+#define SAME(ours, theirs) \
+    static_assert(static_cast<int>(Attribute::ours) == CU_DEVICE_ATTRIBUTE_##theirs)
+SAME(max_threads_per_block, MAX_THREADS_PER_BLOCK);
+SAME(max_block_dim_x, MAX_BLOCK_DIM_X);
+SAME(max_block_dim_y, MAX_BLOCK_DIM_Y);
+SAME(max_block_dim_z, MAX_BLOCK_DIM_Z);
+SAME(max_grid_dim_x, MAX_GRID_DIM_X);
+SAME(max_grid_dim_y, MAX_GRID_DIM_Y);
+SAME(max_grid_dim_z, MAX_GRID_DIM_Z);
+SAME(max_shared_memory_per_block, MAX_SHARED_MEMORY_PER_BLOCK);
+SAME(total_constant_memory, TOTAL_CONSTANT_MEMORY);
+SAME(warp_size, WARP_SIZE);
+SAME(max_registers_per_block, MAX_REGISTERS_PER_BLOCK);
+SAME(clock_rate, CLOCK_RATE);
+SAME(texture_alignment, TEXTURE_ALIGNMENT);
+SAME(multiprocessor_count, MULTIPROCESSOR_COUNT);
+SAME(integrated, INTEGRATED);
+SAME(compute_mode, COMPUTE_MODE);
+SAME(pci_bus_id, PCI_BUS_ID);
+SAME(pci_device_id, PCI_DEVICE_ID);
+SAME(memory_clock_rate, MEMORY_CLOCK_RATE);
+SAME(global_memory_bus_width, GLOBAL_MEMORY_BUS_WIDTH);
+SAME(l2_cache_size, L2_CACHE_SIZE);
+SAME(max_threads_per_multiprocessor, MAX_THREADS_PER_MULTIPROCESSOR);
+SAME(pci_domain_id, PCI_DOMAIN_ID);
+SAME(compute_capability_major, COMPUTE_CAPABILITY_MAJOR);
+SAME(compute_capability_minor, COMPUTE_CAPABILITY_MINOR);
+SAME(max_shared_memory_per_multiprocessor, MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+SAME(max_registers_per_multiprocessor, MAX_REGISTERS_PER_MULTIPROCESSOR);
+SAME(single_to_double_precision_perf_ratio, SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO);
+SAME(max_shared_memory_per_block_optin, MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+SAME(max_blocks_per_multiprocessor, MAX_BLOCKS_PER_MULTIPROCESSOR);
+#endif
+
+#ifdef WITH_NVML_H
+#include <nvml.h>
+
+static_assert(success == NVML_SUCCESS);
+static_assert(offsetof(NvmlMemory, total) == offsetof(nvmlMemory_t, total));
+static_assert(offsetof(NvmlMemory, free) == offsetof(nvmlMemory_t, free));
+SAME_CALL(NvmlInit, nvmlInit_v2);
+SAME_CALL(NvmlShutdown, nvmlShutdown);
+SAME_CALL(NvmlDeviceGetHandleByUuid, nvmlDeviceGetHandleByUUID);
+SAME_CALL(NvmlDeviceGetMemoryInfo, nvmlDeviceGetMemoryInfo);
+#endif

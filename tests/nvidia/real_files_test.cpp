@@ -1,0 +1,101 @@
+#include <filesystem>
+#include <regex>
+
+#include "support/mock.hpp"
+
+// NVIDIA's own headers and libraries, none of which needs a GPU.
+namespace test {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string toolkit(const std::string &file) {
+    const char *home = std::getenv("CUDA_HOME");
+    return std::string(home != nullptr ? home : "/usr/local/cuda") + '/' + file;
+}
+
+std::string fetched(const std::string &file) {
+    const char *prefix = std::getenv("NVIDIA_PREFIX");
+    return std::string(prefix != nullptr ? prefix : "/nonexistent") + '/' + file;
+}
+
+#define SKIP_WITHOUT(path, advice)                                 \
+    if (emulated()) GTEST_SKIP() << "NVIDIA's files are x86-64's"; \
+    if (!fs::exists(path)) GTEST_SKIP() << (advice)
+
+Outcome compile_declarations(const std::string &macro, const fs::path &header) {
+    return run({"c++", "-std=c++20", "-fsyntax-only", "-D" + macro, "-I" + source("src"),
+                "-I" + header.parent_path().string(), source("tests/nvidia/declarations.cpp")});
+}
+
+TEST(Nvidia, OurDeclarationsAgreeWithCudaH) {
+    SKIP_WITHOUT(toolkit("include/cuda.h"), "no CUDA toolkit is installed");
+    const Outcome compiler = compile_declarations("WITH_CUDA_H", toolkit("include/cuda.h"));
+    EXPECT_EQ(compiler.status, 0) << compiler.err;
+}
+
+TEST(Nvidia, OurDeclarationsAgreeWithNvmlH) {
+    const std::string header = fetched("targets/x86_64-linux/include/nvml.h");
+    SKIP_WITHOUT(header, "`./dev nvidia` fetches nvml.h");
+    const Outcome compiler = compile_declarations("WITH_NVML_H", header);
+    EXPECT_EQ(compiler.status, 0) << compiler.err;
+}
+
+TEST(Nvidia, TheRealLibrariesHaveEverySymbolThatWeUse) {
+    SKIP_WITHOUT(fetched("cuda-compat/libcuda.so.1"), "`./dev nvidia` fetches the driver library");
+    const std::string exported =
+        run({"nm", "-D", "--defined-only", "--without-symbol-versions",
+             fetched("cuda-compat/libcuda.so.1"), fetched("lib/stubs/libnvidia-ml.so")})
+            .out;
+    const std::string code = read_file(source("src/backends/cuda/driver.hpp")) +
+                             read_file(source("src/backends/cuda/free_memory.cpp"));
+    const std::regex lookup(R"re(find<\w+>\("(\w+)"\))re");
+    int symbols = 0;
+    for (std::sregex_iterator it(code.begin(), code.end(), lookup), end; it != end;
+         ++it, symbols++) {
+        EXPECT_NE(exported.find(" T " + it->str(1) + '\n'), std::string::npos) << it->str(1);
+    }
+    EXPECT_GE(symbols, 15);
+}
+
+TEST(Nvidia, TheRealDriverWithoutAGpuGivesItsVersionAndTheCpu) {
+    SKIP_WITHOUT(fetched("cuda-compat/libcuda.so.1"), "`./dev nvidia` fetches the driver library");
+    if (has_real_driver()) GTEST_SKIP() << "this machine has a driver of its own";
+    Machine machine("");
+    machine.variables["LD_LIBRARY_PATH"] = fetched("cuda-compat");
+    const Json snapshot = machine.json({"list"});
+    const Json &cuda = snapshot["backends"][0];
+    // The branches of NVIDIA's release notes.
+    const std::map<std::string, std::string> cuda_of{
+        {"575", "12.9"}, {"580", "13.0"}, {"590", "13.1"}, {"595", "13.2"}};
+    const std::string file = fs::canonical(fetched("cuda-compat/libcuda.so.1")).filename();
+    EXPECT_EQ(cuda["driver_version"], cuda_of.at(file.substr(std::strlen("libcuda.so."), 3)));
+    EXPECT_EQ(cuda["init_result"], 100);
+    EXPECT_THAT(finding(snapshot, "cuda-no-device")["message"], HasSubstr("CUDA_ERROR_NO_DEVICE"));
+    EXPECT_EQ(machine.accel({"select"}).out, "cpu:0\n");
+}
+
+TEST(Nvidia, DoctorNamesTheToolkitsStub) {
+    const std::string stub = toolkit("lib64/stubs/libcuda.so");
+    SKIP_WITHOUT(stub, "no CUDA toolkit is installed");
+    Machine machine("");
+    const std::string link = machine.scratch.link("lib/libcuda.so.1", stub);
+    machine.variables["LD_LIBRARY_PATH"] = machine.scratch.path("lib");
+    const Outcome doctor = machine.accel({"doctor"});
+    EXPECT_EQ(doctor.status, 1);
+    EXPECT_THAT(doctor.out, AllOf(HasSubstr("cuda-driver-stub"), HasSubstr(link),
+                                  HasSubstr(fs::canonical(stub).string())));
+}
+
+TEST(Nvidia, TheRealRuntimeGivesTheVersionInItsHeader) {
+    SKIP_WITHOUT(toolkit("lib64/libcudart.so"), "no CUDA toolkit is installed");
+    Machine machine("");
+    machine.variables["LD_LIBRARY_PATH"] = toolkit("lib64");
+    const std::string header = read_file(toolkit("include/cuda_runtime_api.h"));
+    const auto number = std::stoul(header.substr(header.find("#define CUDART_VERSION") + 22, 12));
+    EXPECT_EQ(machine.json({"doctor"})["runtime_version"],
+              accel::CudaVersion{static_cast<uint32_t>(number)}.to_string());
+}
+
+}  // namespace
+}  // namespace test
