@@ -36,13 +36,13 @@ TEST(Nvidia, OurDeclarationsAgreeWithCudaH) {
 
 TEST(Nvidia, OurDeclarationsAgreeWithNvmlH) {
     const std::string header = fetched("targets/x86_64-linux/include/nvml.h");
-    SKIP_WITHOUT(header, "`./dev nvidia` fetches nvml.h");
+    SKIP_WITHOUT(header, "`./dev drivers` fetches nvml.h");
     const Outcome compiler = compile_declarations("WITH_NVML_H", header);
     EXPECT_EQ(compiler.status, 0) << compiler.err;
 }
 
 TEST(Nvidia, TheRealLibrariesHaveEverySymbolThatWeUse) {
-    SKIP_WITHOUT(fetched("cuda-compat/libcuda.so.1"), "`./dev nvidia` fetches the driver library");
+    SKIP_WITHOUT(fetched("cuda-compat/libcuda.so.1"), "`./dev drivers` fetches the driver library");
     const std::string exported =
         run({"nm", "-D", "--defined-only", "--without-symbol-versions",
              fetched("cuda-compat/libcuda.so.1"), fetched("lib/stubs/libnvidia-ml.so")})
@@ -59,7 +59,7 @@ TEST(Nvidia, TheRealLibrariesHaveEverySymbolThatWeUse) {
 }
 
 TEST(Nvidia, TheRealDriverWithoutAGpuGivesItsVersionAndTheCpu) {
-    SKIP_WITHOUT(fetched("cuda-compat/libcuda.so.1"), "`./dev nvidia` fetches the driver library");
+    SKIP_WITHOUT(fetched("cuda-compat/libcuda.so.1"), "`./dev drivers` fetches the driver library");
     if (has_real_driver()) GTEST_SKIP() << "this machine has a driver of its own";
     Machine machine("");
     machine.variables["LD_LIBRARY_PATH"] = fetched("cuda-compat");

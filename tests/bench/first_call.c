@@ -1,0 +1,116 @@
+/* Times one first call in a fresh process, and prints the microseconds.
+ *
+ *     first_call accel LIBRARY in-process|isolated|cached|cpu-only GPUS
+ *     first_call floor LIBRARY
+ *     first_call bare | cpuinfo | cpuinfo-loaded | hwloc
+ */
+#define _GNU_SOURCE
+#include <accel/accel.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef int (*Call)();
+
+static struct timespec started;
+
+static void start(void) { clock_gettime(CLOCK_MONOTONIC, &started); }
+
+static int stop(bool worked) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    printf("%.1f\n", (double)(now.tv_sec - started.tv_sec) * 1e6 +
+                         (double)(now.tv_nsec - started.tv_nsec) / 1e3);
+    return worked ? 0 : 1;
+}
+
+static Call find(void *library, const char *name) {
+    return __extension__(Call) dlsym(library, name);
+}
+
+static int time_accel(const char *path, const char *mode, size_t gpus) {
+    accel_options options = {.struct_size = sizeof options};
+    options.isolation =
+        strcmp(mode, "isolated") == 0 ? ACCEL_ISOLATION_PROCESS : ACCEL_ISOLATION_NONE;
+    options.max_age_seconds = strcmp(mode, "cached") == 0 ? 3600 : 0;
+    if (strcmp(mode, "cpu-only") == 0) options.backends = ACCEL_BACKEND_BIT(ACCEL_BACKEND_CPU);
+    accel_system *system = NULL;
+    start();
+    void *library = dlopen(path, RTLD_LAZY);
+    ACCEL_DLSYM(library, accel_discover)(&options, &system, NULL);
+    return stop(ACCEL_DLSYM(library, accel_device_count)(system) == gpus + 1);
+}
+
+/* The calls that discovery makes, and nothing else. */
+static int time_bare_loop(void) {
+    static const int attributes[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 12, 13, 14, 16, 18,
+                                     20, 33, 34, 36, 37, 38, 39, 50, 75, 76, 81, 82, 87, 97, 106};
+    int value = 0;
+    int count = 0;
+    int device = 0;
+    size_t buffer[32];
+    start();
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    const Call attribute = find(driver, "cuDeviceGetAttribute");
+    find(driver, "cuDriverGetVersion")(&value);
+    find(driver, "cuInit")(0);
+    find(driver, "cuDeviceGetCount")(&count);
+    for (int ordinal = 0; ordinal < count; ordinal++) {
+        find(driver, "cuDeviceGet")(&device, ordinal);
+        find(driver, "cuDeviceGetName")(buffer, (int)sizeof buffer, device);
+        find(driver, "cuDeviceGetUuid")(buffer, device);
+        find(driver, "cuDeviceGetUuid_v2")(buffer, device);
+        find(driver, "cuDeviceTotalMem_v2")(buffer, device);
+        for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++)
+            attribute(&value, attributes[i], device);
+    }
+    return stop(count > 0);
+}
+
+/* What no tuning of ours can remove: loading the library, missing the driver, and the three files
+ * that lead to the memory and the cgroups. */
+static int time_floor(const char *path) {
+    static const char *const files[] = {"/proc/meminfo", "/proc/self/cgroup",
+                                        "/proc/self/mountinfo"};
+    char buffer[4096];
+    start();
+    const bool worked =
+        dlopen(path, RTLD_LAZY) != NULL && dlopen("libcuda.so.1", RTLD_LAZY) == NULL;
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        const int fd = open(files[i], O_RDONLY | O_CLOEXEC);
+        while (read(fd, buffer, sizeof buffer) > 0) continue;
+        close(fd);
+    }
+    return stop(worked);
+}
+
+static int time_cpuinfo(bool count_loading) {
+    start();
+    void *library = dlopen("libcpuinfo.so.0", RTLD_LAZY);
+    const Call initialize = find(library, "cpuinfo_initialize");
+    if (!count_loading) start();
+    const bool worked = (initialize() & 1) != 0;
+    return stop(dlopen("libcuda.so.1", RTLD_LAZY) == NULL && worked);
+}
+
+static int time_hwloc(void) {
+    void *library = dlopen("libhwloc.so.15", RTLD_LAZY);
+    void *topology = NULL;
+    find(library, "hwloc_topology_init")(&topology);
+    const Call load = find(library, "hwloc_topology_load");
+    start();
+    return stop(load(topology) == 0);
+}
+
+int main(int argc, char **argv) {
+    if (argc == 5) return time_accel(argv[2], argv[3], strtoul(argv[4], NULL, 10));
+    if (argc == 3) return time_floor(argv[2]);
+    if (argc != 2) return 2;
+    if (strcmp(argv[1], "bare") == 0) return time_bare_loop();
+    if (strcmp(argv[1], "hwloc") == 0) return time_hwloc();
+    return time_cpuinfo(strcmp(argv[1], "cpuinfo-loaded") == 0);
+}

@@ -1,0 +1,55 @@
+"""What the scripts behind ./dev's commands share."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+SOURCE = Path(__file__).resolve().parents[2]
+KERNEL = SOURCE / "tests/data/binaries/kernel.cu"
+
+
+def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
+    """What a command prints. It must succeed."""
+    return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, env=env).stdout
+
+
+def accel(build: Path, *arguments: str | Path) -> Any:
+    """The command's answer as JSON, whether that is a yes or a no."""
+    done = subprocess.run([build / "accel", *arguments, "--json"], check=False, text=True, capture_output=True)
+    if done.returncode not in (0, 1):
+        raise RuntimeError(done.stderr)
+    return json.loads(done.stdout)
+
+
+def nvcc_targets(nvcc: str) -> list[str]:
+    """Every target that this nvcc knows, such as 90, 90a and 100f."""
+    words = output(nvcc, "--list-gpu-code").replace(",", " ").replace("code=", "").split()
+    plain = sorted({int(word[3:]) for word in words if word.startswith("sm_")})
+    release = output(nvcc, "--version").split("release ")[1].split(",")[0]
+    has_families = tuple(map(int, release.split("."))) >= (12, 9)
+    return (
+        [str(n) for n in plain]
+        + [f"{n}a" for n in plain if n >= 90]
+        + [f"{n}f" for n in plain if n >= 100 and has_families]
+    )
+
+
+class Tally:
+    """Prints each comparison, and counts them."""
+
+    def __init__(self) -> None:
+        self.passed = 0
+        self.failed = 0
+
+    def compare(self, what: str, ours: object, theirs: object) -> None:
+        if ours == theirs:
+            self.passed += 1
+            print(f"ok    {what}: {str(ours)[:100]}")
+        else:
+            self.failed += 1
+            print(f"FAIL  {what}: ours {ours}, theirs {theirs}")
+
+    def finish(self) -> int:
+        print(f"{self.passed} passed, {self.failed} failed")
+        return 1 if self.failed or not self.passed else 0
