@@ -48,18 +48,14 @@ core_sources = files(
   'model/names.cpp',
   'model/text.cpp',
   'model/version.cpp',
-  'formats/arch_list.cpp',
   'formats/binary.cpp',
   'formats/cubin.cpp',
   'formats/elf_file.cpp',
   'formats/fatbin.cpp',
   'formats/json_writer.cpp',
   'formats/ptx.cpp',
-  'formats/snapshot_reader.cpp',
-  'policy/architecture.cpp',
   'policy/capabilities.cpp',
   'policy/check.cpp',
-  'policy/compatibility.cpp',
   'policy/cuda_findings.cpp',
   'policy/device_name.cpp',
   'policy/dtype_choice.cpp',
@@ -68,9 +64,6 @@ core_sources = files(
   'policy/linking.cpp',
   'policy/models.cpp',
   'policy/pick.cpp',
-  'policy/ranking.cpp',
-  'policy/requirements.cpp',
-  'policy/selection.cpp',
   'os/diagnosis.cpp',
   'os/environment.cpp',
   'os/files.cpp',
@@ -95,6 +88,16 @@ core_sources = files(
   'discovery/isolation.cpp',
   'discovery/triton.cpp',
 )
+# A cache hit and a selection spend their time here, so these are built for speed, not size.
+hot_sources = files(
+  'formats/arch_list.cpp',
+  'formats/snapshot_reader.cpp',
+  'policy/architecture.cpp',
+  'policy/compatibility.cpp',
+  'policy/ranking.cpp',
+  'policy/requirements.cpp',
+  'policy/selection.cpp',
+)
 helper_sources = files('discovery/helper_main.cpp')
 cli_sources = files(
   'cli/arch.cpp',
@@ -113,14 +116,19 @@ core_headers = declare_dependency(
   include_directories: [public_includes, include_directories('.')],
   dependencies: [fmt, json],
 )
+core_settings = {
+  'dependencies': [core_headers, khronos_headers],
+  # The JSON library must neither abort nor bring in iostreams, which work at load time.
+  'cpp_args': ['-DJSON_NO_IO', '-DNDEBUG'],
+  'gnu_symbol_visibility': 'inlineshidden',
+  'pic': true,
+}
+hot = static_library('accel-hot', hot_sources, override_options: cpp20, kwargs: core_settings)
 core = static_library(
   'accel-core',
   core_sources + driver_sources,
-  dependencies: [core_headers, khronos_headers],
-  # The JSON library must neither abort nor bring in iostreams, which work at load time.
-  cpp_args: ['-DJSON_NO_IO', '-DNDEBUG'],
-  gnu_symbol_visibility: 'inlineshidden',
+  objects: hot.extract_all_objects(recursive: false),
   override_options: small_and_cpp20,
-  pic: true,
+  kwargs: core_settings,
 )
 core_dep = declare_dependency(link_with: core, dependencies: [core_headers, system_libraries])

@@ -40,7 +40,7 @@ void add_path(std::string &key, const std::string &path) {
     const std::string stamp = os::file_stamp(path);
     add(key, stamp);
     if (stamp == "-") return;
-    for (const std::string &name : os::list_folder(path).value_or(std::vector<std::string>{})) {
+    for (const std::string &name : os::list_folder(path)) {
         add(key, os::file_stamp(text("{}/{}", path, name)));
     }
 }
@@ -123,10 +123,10 @@ std::optional<std::vector<BackendReport>> Cache::read(std::chrono::seconds max_a
     const auto entry = path_ ? os::read_private_file(*path_, max_snapshot_bytes) : std::nullopt;
     if (!entry) return std::nullopt;
     const auto lines = split(*entry, "\n");
-    const auto written = lines.size() == 3 ? parse_number(lines[1]) : std::nullopt;
+    if (lines.size() != 3) return std::nullopt;
+    const std::uint64_t written = parse_number(lines[1]).value_or(UINT64_MAX);
     const std::uint64_t now = milliseconds_since_boot();
-    if (!written || *written > now ||
-        now - *written >= static_cast<std::uint64_t>(max_age.count()) * 1000) {
+    if (written > now || now - written >= static_cast<std::uint64_t>(max_age.count()) * 1000) {
         return std::nullopt;
     }
     try {

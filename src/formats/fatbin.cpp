@@ -128,14 +128,16 @@ Build ModuleTally::build() const {
 
 void read_fatbins(const Region &region, ModuleTally &tally) {
     for (std::uint64_t at = 0; at < region.size();) {
-        if (region.read<char>(at, "a fat binary") == 0) {
+        const bool whole = region.size() - at >= sizeof(Container);
+        const auto container =
+            whole ? region.read<Container>(at, "a fat binary header") : Container{};
+        if (container.magic[0] == 0 && region.read<char>(at, "a fat binary") == 0) {
             at = skip_padding(region, at);
             continue;
         }
-        const auto container = region.read<Container>(at, "a fat binary header");
         if (std::string_view(container.magic.data(), container.magic.size()) != fatbin_magic ||
             container.header_size < sizeof container) {
-            region.reject(at, "expected a fat binary header; the file is corrupt");
+            region.reject(at, "expected a fat binary header; the file is truncated or corrupt");
         }
         const Region entries =
             region.part(at + container.header_size, container.entries_size, "a fat binary");

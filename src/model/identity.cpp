@@ -43,10 +43,12 @@ std::optional<std::string> format_uuid(std::span<const std::uint8_t, 16> bytes) 
     if (std::all_of(bytes.begin(), bytes.end(), [](std::uint8_t b) { return b == 0; })) {
         return std::nullopt;
     }
+    constexpr std::string_view digits = "0123456789abcdef";
     std::string uuid;
     for (std::size_t i = 0; i < bytes.size(); i++) {
         if (i == 4 || i == 6 || i == 8 || i == 10) uuid += '-';
-        uuid += text("{:02x}", bytes[i]);
+        uuid += digits[bytes[i] / 16];
+        uuid += digits[bytes[i] % 16];
     }
     return uuid;
 }

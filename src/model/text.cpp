@@ -37,9 +37,10 @@ std::string lower(std::string_view input) {
 }
 
 std::string_view trim(std::string_view input) {
-    const std::size_t first = input.find_first_not_of(spaces);
-    if (first == std::string_view::npos) return {};
-    return input.substr(first, input.find_last_not_of(spaces) - first + 1);
+    const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+    while (!input.empty() && is_space(input.front())) input.remove_prefix(1);
+    while (!input.empty() && is_space(input.back())) input.remove_suffix(1);
+    return input;
 }
 
 bool contains(std::string_view input, std::string_view part) {

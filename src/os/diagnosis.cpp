@@ -6,14 +6,16 @@
 namespace libaccel::os {
 namespace {
 
-std::vector<std::string> names_in(const std::string &folder) {
-    return list_folder(folder).value_or(std::vector<std::string>{});
+bool is_gpu_node(std::string_view name) {
+    if (take_prefix(name, "nvidia")) return name == "ctl" || name == "-uvm" || parse_number(name);
+    return name == "nvmap" || name == "dxg" || name == "kfd" || name.starts_with("mali") ||
+           name.starts_with("renderD") || (take_prefix(name, "accel") && parse_number(name));
 }
 
 std::optional<std::vector<PciGpu>> read_pci_bus(const std::string &root) {
     constexpr std::uint64_t display_class = 0x03;
     const std::string bus = root + "/sys/bus/pci/devices/";
-    const std::vector<std::string> addresses = names_in(bus);
+    const std::vector<std::string> addresses = list_folder(bus);
     // A sandbox shows an empty bus, which says nothing about the machine.
     if (addresses.empty()) return std::nullopt;
     std::vector<PciGpu> gpus;
@@ -56,18 +58,9 @@ bool in_container(const std::string &root) {
 
 std::vector<std::string> gpu_device_nodes(const std::string &root) {
     std::vector<std::string> nodes;
-    for (const std::string &name : names_in(root + "/dev")) {
-        std::string_view number = name;
-        if ((take_prefix(number, "nvidia") && parse_number(number)) || name == "nvidiactl" ||
-            name == "nvidia-uvm" || name == "nvmap" || name == "dxg" || name == "kfd" ||
-            name.starts_with("mali")) {
-            nodes.push_back("/dev/" + name);
-        } else if (name == "dri" || name == "accel") {
-            for (const std::string &node : names_in(text("{}/dev/{}", root, name))) {
-                if (node.starts_with("renderD") || node.starts_with("accel"))
-                    nodes.push_back(text("/dev/{}/{}", name, node));
-            }
-        }
+    for (const char *folder : {"/dev/", "/dev/dri/", "/dev/accel/"}) {
+        for (const std::string &name : list_folder(root + folder, is_gpu_node))
+            nodes.push_back(folder + name);
     }
     return nodes;
 }

@@ -23,6 +23,10 @@ constexpr std::size_t largest_system_file = 16U << 20U;
     fail(ACCEL_ERROR_IO, "cannot read {}: {}", quote(path), why);
 }
 
+Descriptor open_system_file(const std::string &path) {
+    return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
 struct FolderCloser {
     void operator()(DIR *folder) const { closedir(folder); }
 };
@@ -63,15 +67,18 @@ bool write_all(int fd, std::string_view bytes) {
 }
 
 std::optional<std::string> read_system_file(const std::string &path) {
-    const Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const Descriptor fd = open_system_file(path);
     const auto bytes = fd ? read_all(fd.get(), largest_system_file) : std::nullopt;
     if (!bytes) return std::nullopt;
     return std::string(trim(*bytes));
 }
 
 std::optional<std::uint64_t> read_system_number(const std::string &path) {
-    const std::string content = read_system_file(path).value_or("");
-    std::string_view digits = content;
+    // The kernel gives a number in one read.
+    const Descriptor fd = open_system_file(path);
+    std::array<char, 32> buffer{};
+    if (!fd || read(fd.get(), buffer.data(), buffer.size() - 1) <= 0) return std::nullopt;
+    std::string_view digits = trim(buffer.data());
     const int base = take_prefix(digits, "0x") ? 16 : 10;
     return parse_number(digits, base);
 }
@@ -103,12 +110,13 @@ void RandomAccessFile::read(std::uint64_t offset, std::span<char> into) const {
     }
 }
 
-std::optional<std::vector<std::string>> list_folder(const std::string &path) {
+std::vector<std::string> list_folder(const std::string &path, bool (*keep)(std::string_view name)) {
     const std::unique_ptr<DIR, FolderCloser> folder(opendir(path.c_str()));
-    if (!folder) return std::nullopt;
+    if (!folder) return {};
     std::vector<std::string> names;
     while (const dirent *entry = readdir(folder.get())) {
-        if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+        if (entry->d_name[0] != '.' && (keep == nullptr || keep(entry->d_name)))
+            names.emplace_back(entry->d_name);
     }
     std::sort(names.begin(), names.end());
     return names;

@@ -55,8 +55,9 @@ private:
     std::uint64_t size_ = 0;
 };
 
-// The names in a folder, sorted. Nothing if it cannot be read.
-std::optional<std::vector<std::string>> list_folder(const std::string &path);
+// The names in a folder, sorted; none if it cannot be read. `keep` may choose among them.
+std::vector<std::string> list_folder(const std::string &path,
+                                     bool (*keep)(std::string_view name) = nullptr);
 
 bool exists(const std::string &path);
 bool is_executable(const std::string &path);

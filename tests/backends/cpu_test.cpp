@@ -1,5 +1,8 @@
 #include <sched.h>
 
+#include <filesystem>
+#include <sstream>
+
 #include "backends/cpu/backend.hpp"
 #include "backends/cpu/identity.hpp"
 #include "os/resources.hpp"
@@ -28,31 +31,16 @@ protected:
             root.write(cpus + "cpu" + std::to_string(cpu) + "/topology/thread_siblings_list",
                        std::to_string(cpu % 48) + ',' + std::to_string(cpu % 48 + 48) + '\n');
         }
-        const char *caches[][3] = {{"1", "Data", "48K"},
-                                   {"1", "Instruction", "32K"},
-                                   {"2", "Unified", "2048K"},
-                                   {"3", "Unified", "107520K"}};
-        for (int i = 0; i < 4; i++) {
-            const std::string folder = cpus + "cpu0/cache/index" + std::to_string(i);
-            root.write(folder + "/level", caches[i][0]);
-            root.write(folder + "/type", caches[i][1]);
-            root.write(folder + "/size", caches[i][2]);
-            root.write(folder + "/coherency_line_size", "64\n");
-        }
     }
     [[nodiscard]] DeviceReport probe() const { return cpu::probe(root.path()).devices.at(0); }
 
     Scratch root;
 };
 
-TEST_F(CpuTree, ReadsCoresCachesAndMemory) {
+TEST_F(CpuTree, ReadsCoresAndMemory) {
     const DeviceReport cpu = probe();
     EXPECT_EQ(cpu.cores, 48U);
     EXPECT_EQ(cpu.properties[Property::machine_compute_units], 96U);
-    EXPECT_EQ(cpu.properties[Property::l1_cache_size], 48U * 1024);
-    EXPECT_EQ(cpu.properties[Property::l2_cache_size], 2048U * 1024);
-    EXPECT_EQ(cpu.properties[Property::cache_size], 107520U * 1024);
-    EXPECT_EQ(cpu.properties[Property::cache_line_size], 64U);
     EXPECT_EQ(cpu.total_memory, 256 * gib);
     EXPECT_EQ(cpu.free_memory, 200 * gib);
 }
@@ -135,6 +123,25 @@ TEST(Cpu, AgreesWithTheKernelAboutThisMachine) {
 #endif
     EXPECT_EQ(cpu.properties[Property::machine_memory],
               sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+}
+
+TEST(Cpu, HasTheCachesThatLscpuLists) {
+    const Outcome lscpu = run({"lscpu", "--caches=LEVEL,TYPE,ONE-SIZE,COHERENCY-SIZE", "--bytes"});
+    std::istringstream table(lscpu.out.substr(lscpu.out.find('\n') + 1));
+    const Properties ours = cpu::probe("").devices.at(0).properties;
+    constexpr Property levels[] = {Property::l1_cache_size, Property::l2_cache_size,
+                                   Property::l3_cache_size};
+    std::string type;
+    int compared = 0;
+    for (std::uint64_t level = 0, size = 0, line = 0; table >> level >> type >> size >> line;) {
+        if (type == "Instruction" || level > 3) continue;
+        // On a processor with two kinds of core, only the last level is the same for both.
+        if (level < 3 && std::filesystem::exists("/sys/devices/cpu_atom")) continue;
+        EXPECT_EQ(ours[levels[level - 1]], size);
+        EXPECT_EQ(ours[Property::cache_line_size], line);
+        compared++;
+    }
+    if (compared == 0) GTEST_SKIP() << "lscpu lists no cache here";
 }
 
 Device xeon_with_state(std::uint64_t xcr0) {

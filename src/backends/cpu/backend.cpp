@@ -46,18 +46,15 @@ Number count_cores(const std::string &cpus, const std::vector<std::uint64_t> &on
 
 // One core's caches, which the kernel lists from the nearest outwards.
 void read_caches(const std::string &cpu, Properties &properties) {
-    constexpr Property sizes[] = {Property::l1_cache_size, Property::l2_cache_size,
-                                  Property::l3_cache_size};
     for (int index = 0; !properties[Property::l3_cache_size]; index++) {
         const std::string folder = text("{}cache/index{}/", cpu, index);
         const Number level = os::read_system_number(folder + "level");
-        if (!level || *level < 1 || *level > std::size(sizes)) break;
+        if (!level) break;
         if (*level == 1 && os::read_system_file(folder + "type") == "Instruction") continue;
         const std::string size = os::read_system_file(folder + "size").value_or("");
         std::string_view digits = size;
         const Number kibibytes = take_suffix(digits, "K") ? parse_number(digits) : std::nullopt;
-        if (kibibytes)
-            properties[Property::cache_size] = properties[sizes[*level - 1]] = *kibibytes * 1024;
+        if (kibibytes) add_cache(properties, *level, *kibibytes * 1024);
         if (*level == 1)
             properties[Property::cache_line_size] =
                 os::read_system_number(folder + "coherency_line_size");
@@ -71,7 +68,7 @@ void read_topology(const std::string &root, DeviceReport &device) {
     device.properties[Property::machine_compute_units] = online.size();
     device.cores = count_cores(cpus, online);
     const std::string first = text("{}cpu{}/", cpus, online.front());
-    read_caches(first, device.properties);
+    if (!device.properties[Property::cache_size]) read_caches(first, device.properties);
     if (const Number khz = os::read_system_number(first + "cpufreq/cpuinfo_max_freq")) {
         device.properties[Property::clock_mhz] = *khz / 1000;
     }

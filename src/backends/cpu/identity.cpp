@@ -11,6 +11,13 @@
 
 namespace libaccel::cpu {
 
+void add_cache(Properties &properties, std::uint64_t level, std::uint64_t bytes) {
+    constexpr Property sizes[] = {Property::l1_cache_size, Property::l2_cache_size,
+                                  Property::l3_cache_size};
+    if (level < 1 || level > std::size(sizes)) return;
+    properties[Property::cache_size] = properties[sizes[level - 1]] = bytes;
+}
+
 void identify([[maybe_unused]] const std::string &root, [[maybe_unused]] DeviceReport &device) {
 #if defined(__x86_64__)
     const auto cpuid = [](std::uint32_t leaf, std::uint32_t subleaf) {

@@ -5,11 +5,14 @@
 
 #include "model/report.hpp"
 
-// The processor's name, vendor and vector extensions. The decoders take plain values, so that both
-// are tested on any machine.
+// The processor's name, vendor and vector extensions, and its caches where it tells them. The
+// decoders take plain values, so that both are tested on any machine.
 namespace libaccel::cpu {
 
 void identify(const std::string &root, DeviceReport &device);
+
+// Levels are added from the nearest outwards.
+void add_cache(Properties &properties, std::uint64_t level, std::uint64_t bytes);
 
 using Registers = std::array<std::uint32_t, 4>;  // eax, ebx, ecx, edx
 using Cpuid = std::function<Registers(std::uint32_t leaf, std::uint32_t subleaf)>;

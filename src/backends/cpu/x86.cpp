@@ -14,6 +14,8 @@ constexpr std::uint32_t ymm = 0x6;
 constexpr std::uint32_t zmm = ymm | 0xe0U;
 constexpr std::uint32_t tiles = 0x60000;
 
+constexpr std::uint32_t extended = 0x80000000;
+
 struct Extension {
     Feature feature;
     Leaf leaf;
@@ -55,14 +57,29 @@ std::string as_text(std::span<const std::uint32_t> words) {
     return std::string(trim(bytes.c_str()));
 }
 
-std::optional<std::string> brand(const Cpuid &cpuid) {
-    constexpr std::uint32_t extended = 0x80000000;
-    if (cpuid(extended, 0)[eax] < extended + 4) return std::nullopt;
+std::string brand(const Cpuid &cpuid) {
     std::vector<std::uint32_t> words;
     for (std::uint32_t leaf = extended + 2; leaf <= extended + 4; leaf++) {
         for (const std::uint32_t word : cpuid(leaf, 0)) words.push_back(word);
     }
     return as_text(words);
+}
+
+// Intel's leaf 4 and AMD's 0x8000001d have one layout. This saves reading ten files.
+void read_caches(const Cpuid &cpuid, std::uint32_t leaf, Properties &properties) {
+    constexpr std::uint32_t instruction_cache = 2;
+    for (std::uint32_t index = 0; index < 8; index++) {
+        const Registers r = cpuid(leaf, index);
+        const std::uint32_t type = r[eax] & 0x1fU;
+        if (type == 0) break;
+        if (type == instruction_cache) continue;
+        const std::uint64_t line = (r[ebx] & 0xfffU) + 1;
+        const std::uint64_t ways_and_partitions =
+            ((r[ebx] >> 22U) + 1) * ((r[ebx] >> 12U & 0x3ffU) + 1);
+        add_cache(properties, r[eax] >> 5U & 7U,
+                  line * ways_and_partitions * (std::uint64_t{r[ecx]} + 1));
+        if (!properties[Property::cache_line_size]) properties[Property::cache_line_size] = line;
+    }
 }
 
 }  // namespace
@@ -74,7 +91,11 @@ void decode_x86(const Cpuid &cpuid, const std::function<std::uint64_t()> &enable
     device.vendor = maker == "GenuineIntel"   ? "intel"
                     : maker == "AuthenticAMD" ? "amd"
                                               : lower(maker);
-    device.name = brand(cpuid);
+    const std::uint32_t top_extended = cpuid(extended, 0)[eax];
+    if (top_extended >= extended + 4) device.name = brand(cpuid);
+    if (device.vendor == "intel" && top[eax] >= 4) read_caches(cpuid, 4, device.properties);
+    if (device.vendor == "amd" && top_extended >= extended + 0x1d)
+        read_caches(cpuid, extended + 0x1d, device.properties);
 
     std::array<Registers, 3> leaves{cpuid(1, 0)};
     if (top[eax] >= 7) leaves[leaf_7_0] = cpuid(7, 0);
