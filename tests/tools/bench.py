@@ -41,7 +41,14 @@ def duration(us: float) -> str:
     return f"{us:.1f} µs" if us < 100 else f"{us / 1000:.2f} ms"
 
 
-def row(work: str, ours: str, beside: str = "", ratio: str = "", target: str = "", holds: bool | None = None) -> None:
+def row(
+    work: str,
+    ours: str,
+    beside: str = "",
+    ratio: str = "",
+    target: str = "",
+    holds: bool | None = None,
+) -> None:
     verdict = "" if holds is None else "yes" if holds else "NO"
     print(f"| {work} | {ours} | {beside} | {ratio} | {target} | {verdict} |", flush=True)
 
@@ -50,8 +57,14 @@ def race(work: str, ours: float, peer: str, theirs: float, most: float | None = 
     def times(ratio: float) -> str:
         return f"{ratio:.3f} ×" if ratio > 0.6 else f"{1 / ratio:.1f} × faster"
 
-    row(work, duration(ours), f"{peer}: {duration(theirs)}", times(ours / theirs), times(most) if most else "",
-        ours / theirs <= most if most else None)
+    row(
+        work,
+        duration(ours),
+        f"{peer}: {duration(theirs)}",
+        times(ours / theirs),
+        times(most) if most else "",
+        ours / theirs <= most if most else None,
+    )
 
 
 class Bench:
@@ -61,48 +74,91 @@ class Bench:
         self.library = build / "libaccel.so.1"
         self.c_host = scratch / "c-host"
         self.host = scratch / "cpp-host"
-        compile_host: list[str | Path] = ["cc", "-std=c11", "-O2", f"-I{SOURCE}/include", SOURCE / "tests/bench/first_call.c", "-ldl"]
+        compile_host: list[str | Path] = [
+            "cc",
+            "-std=c11",
+            "-O2",
+            f"-I{SOURCE}/include",
+            SOURCE / "tests/bench/first_call.c",
+            "-ldl",
+        ]
         output(*compile_host, "-o", self.c_host)
         output(*compile_host, "-Wl,--no-as-needed", "-lstdc++", "-o", self.host)
 
     def no_driver(self) -> None:
         ours, plain_c, cpuinfo, loaded, hwloc, floor = medians(
             300,
-            *(self_timed(host, "accel", self.library, "in-process", "0") for host in (self.host, self.c_host)),
+            *(
+                self_timed(host, "accel", self.library, "in-process", "0")
+                for host in (self.host, self.c_host)
+            ),
             *(self_timed(self.host, peer) for peer in ("cpuinfo", "cpuinfo-loaded", "hwloc")),
             self_timed(self.host, "floor", self.library),
         )
-        race("First discovery with no driver, loading included", ours, "cpuinfo and a failed dlopen", cpuinfo, 1)
+        race(
+            "First discovery with no driver, loading included",
+            ours,
+            "cpuinfo and a failed dlopen",
+            cpuinfo,
+            1,
+        )
         race("The same", ours, "the same, loading cpuinfo included", loaded)
         race("The same", ours, "hwloc", hwloc, 1 / 2)
         race("The same, in a plain C host", plain_c, "cpuinfo and a failed dlopen", cpuinfo)
-        race("Its floor: two dlopen calls and three files", floor, "cpuinfo and a failed dlopen", cpuinfo)
+        race(
+            "Its floor: two dlopen calls and three files",
+            floor,
+            "cpuinfo and a failed dlopen",
+            cpuinfo,
+        )
 
-    def discovery(self, subject: str, gpus: int, variables: dict[str, str], targets: list[float | None]) -> None:
-        env = os.environ | variables | {"XDG_CACHE_HOME": str(self.scratch / f"cache{len(variables)}")}
+    def discovery(
+        self, subject: str, gpus: int, variables: dict[str, str], targets: list[float | None]
+    ) -> None:
+        env = (
+            os.environ
+            | variables
+            | {"XDG_CACHE_HOME": str(self.scratch / f"cache{len(variables)}")}
+        )
 
         def ours(mode: str, count: int = gpus) -> Timer:
             return self_timed(self.host, "accel", self.library, mode, str(count), env=env)
 
-        bare, here, isolated = medians(21, self_timed(self.host, "bare", env=env), ours("in-process"), ours("isolated"))
+        bare, here, isolated = medians(
+            21, self_timed(self.host, "bare", env=env), ours("in-process"), ours("isolated")
+        )
         # A run that follows a long sleep starts on a cold processor, so the short ones go apart.
         cached, floor = medians(200, ours("cached"), ours("cpu-only", 0))
-        for mode, figure, target in zip(("in-process", "isolated", "cached"), (here, isolated, cached), targets, strict=True):
+        for mode, figure, target in zip(
+            ("in-process", "isolated", "cached"), (here, isolated, cached), targets, strict=True
+        ):
             race(f"{subject}, {mode}", figure, "a bare C loop", bare, target)
         race("Of that, loading and reading the CPU", floor, "a bare C loop", bare)
 
     def simulated_driver(self) -> None:
-        gpu = ("[cuda.device]\nname=NVIDIA H100 80GB HBM3\ncompute_capability=9.0\nsms=132\nclock_mhz=1980\n"
-               "memory_clock_mhz=2619\nbus_bits=5120\ntotal_memory=85017755648\nfp64_ratio=2\n")
+        gpu = (
+            "[cuda.device]\nname=NVIDIA H100 80GB HBM3\ncompute_capability=9.0\nsms=132\nclock_mhz=1980\n"
+            "memory_clock_mhz=2619\nbus_bits=5120\ntotal_memory=85017755648\nfp64_ratio=2\n"
+        )
         (self.scratch / "machine").write_text("[cuda]\ninit_ms=100\n" + gpu * 8)
-        variables = {"SIM_MACHINE": str(self.scratch / "machine"), "LD_LIBRARY_PATH": str(self.build / "tests/sim")}
+        variables = {
+            "SIM_MACHINE": str(self.scratch / "machine"),
+            "LD_LIBRARY_PATH": str(self.build / "tests/sim"),
+        }
         self.discovery("8 simulated GPUs", 8, variables, [1.02, 1.05, 1 / 100])
 
     def real_driver(self, gpus: int) -> None:
         self.discovery("Real driver", gpus, {}, [None, None, None])
-        ours, smi = medians(11, whole_process(self.build / "accel", "select"), whole_process("nvidia-smi", "-L"))
+        ours, smi = medians(
+            11, whole_process(self.build / "accel", "select"), whole_process("nvidia-smi", "-L")
+        )
         race("`accel select`, the whole process", ours, "`nvidia-smi -L`", smi)
-        if subprocess.run([sys.executable, "-c", "import torch"], check=False, capture_output=True).returncode != 0:
+        if (
+            subprocess.run(
+                [sys.executable, "-c", "import torch"], check=False, capture_output=True
+            ).returncode
+            != 0
+        ):
             row("`torch.cuda.is_available()`", "skipped: PyTorch is not installed")
             return
         script = "import time, torch; t = time.perf_counter(); assert torch.cuda.is_available(); print((time.perf_counter() - t) * 1e6)"
@@ -116,28 +172,76 @@ class Bench:
         race("The same", ours, "the same, with Python and `import torch`", whole)
 
     def queries(self) -> None:
-        report = json.loads(output(self.build / "tests/queries", "--benchmark_format=json", "--benchmark_repetitions=5",
-                                   "--benchmark_min_time=0.2", "--benchmark_enable_random_interleaving"))
-        result = {run["run_name"]: run for run in report["benchmarks"] if run.get("aggregate_name") == "median"}
+        report = json.loads(
+            output(
+                self.build / "tests/queries",
+                "--benchmark_format=json",
+                "--benchmark_repetitions=5",
+                "--benchmark_min_time=0.2",
+                "--benchmark_enable_random_interleaving",
+            )
+        )
+        result = {
+            run["run_name"]: run
+            for run in report["benchmarks"]
+            if run.get("aggregate_name") == "median"
+        }
         for name in ("properties", "property", "dtype_level", "count"):
             ns, allocations = result[name]["real_time"], result[name]["allocations"]
-            row(f"Query: {name}", f"{ns:.0f} ns, {allocations:.0f} allocations", target="50 ns, none", holds=ns < 50 and allocations == 0)
+            row(
+                f"Query: {name}",
+                f"{ns:.0f} ns, {allocations:.0f} allocations",
+                target="50 ns, none",
+                holds=ns < 50 and allocations == 0,
+            )
         us = result["select_among_8"]["real_time"] / 1000
-        row("Selection among 8, with an architecture list", duration(us), target="5 µs", holds=us < 5)
+        row(
+            "Selection among 8, with an architecture list",
+            duration(us),
+            target="5 µs",
+            holds=us < 5,
+        )
         small, large = result["load_and_select/100"], result["load_and_select/1000"]
-        race("Load 1,000 devices and select", large["real_time"] / 1000, "100 devices", small["real_time"] / 1000, 12)
+        race(
+            "Load 1,000 devices and select",
+            large["real_time"] / 1000,
+            "100 devices",
+            small["real_time"] / 1000,
+            12,
+        )
         growth = large["peak_bytes"] / small["peak_bytes"]
-        row("The same, peak heap", f"{large['peak_bytes'] / 2**20:.1f} MiB", f"100 devices: {small['peak_bytes'] / 2**20:.2f} MiB",
-            f"{growth:.1f} ×", "12 ×", growth <= 12)
+        row(
+            "The same, peak heap",
+            f"{large['peak_bytes'] / 2**20:.1f} MiB",
+            f"100 devices: {small['peak_bytes'] / 2**20:.2f} MiB",
+            f"{growth:.1f} ×",
+            "12 ×",
+            growth <= 12,
+        )
 
     def check(self, cuobjdump: str, library: Path) -> None:
         command: list[str | Path] = [self.build / "accel", "check", library, "--on", "9.0"]
-        ours, theirs = medians(3, whole_process(*command), whole_process(cuobjdump, "--list-elf", "--list-ptx", library))
-        race(f"`accel check` on cuBLASLt ({library.stat().st_size / 1e6:.0f} MB)", ours, "cuobjdump", theirs, 1 / 100)
+        ours, theirs = medians(
+            3,
+            whole_process(*command),
+            whole_process(cuobjdump, "--list-elf", "--list-ptx", library),
+        )
+        race(
+            f"`accel check` on cuBLASLt ({library.stat().st_size / 1e6:.0f} MB)",
+            ours,
+            "cuobjdump",
+            theirs,
+            1 / 100,
+        )
         # A child starts with its parent's peak, so Python cannot measure it itself.
         output("time", "-f", "%M", "-o", self.scratch / "peak", *command)
         mebibytes = int((self.scratch / "peak").read_text()) / 1024
-        row("The same, peak resident memory", f"{mebibytes:.1f} MiB", target="64 MiB", holds=mebibytes < 64)
+        row(
+            "The same, peak resident memory",
+            f"{mebibytes:.1f} MiB",
+            target="64 MiB",
+            holds=mebibytes < 64,
+        )
 
     def size(self) -> None:
         output("strip", "-o", self.scratch / "stripped", self.library)
@@ -168,7 +272,10 @@ def main() -> None:
         if arguments.cuobjdump:
             bench.check(arguments.cuobjdump, arguments.cublaslt)
         else:
-            row("`accel check` on cuBLASLt", "skipped: cuobjdump and cuBLASLt come through micromamba")
+            row(
+                "`accel check` on cuBLASLt",
+                "skipped: cuobjdump and cuBLASLt come through micromamba",
+            )
         bench.size()
 
 

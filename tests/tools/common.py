@@ -16,7 +16,9 @@ def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
 
 def accel(build: Path, *arguments: str | Path) -> Any:
     """The command's answer as JSON, whether that is a yes or a no."""
-    done = subprocess.run([build / "accel", *arguments, "--json"], check=False, text=True, capture_output=True)
+    done = subprocess.run(
+        [build / "accel", *arguments, "--json"], check=False, text=True, capture_output=True
+    )
     if done.returncode not in (0, 1):
         raise RuntimeError(done.stderr)
     return json.loads(done.stdout)

@@ -13,7 +13,9 @@ from common import KERNEL, Tally, accel, nvcc_targets, output
 
 
 def theirs(cuobjdump: str, file: Path) -> dict[str, int]:
-    listing = subprocess.run([cuobjdump, "-lelf", "-lptx", file], check=False, text=True, capture_output=True).stdout
+    listing = subprocess.run(
+        [cuobjdump, "-lelf", "-lptx", file], check=False, text=True, capture_output=True
+    ).stdout
     images = re.findall(r"^(ELF|PTX) file +\d+: .*sm_(\w+)\.(?:cubin|ptx)$", listing, re.MULTILINE)
     return dict(Counter(("sm_" if kind == "ELF" else "compute_") + name for kind, name in images))
 
@@ -24,13 +26,25 @@ def ours(build: Path, file: Path) -> dict[str, int]:
         for target in group["targets"]:
             # cuobjdump leaves out LTO IR, and the f of a cubin.
             if not target.startswith("lto_"):
-                counts[target.removesuffix("f") if target.startswith("sm_") else target] += group["count"]
+                counts[target.removesuffix("f") if target.startswith("sm_") else target] += group[
+                    "count"
+                ]
     return dict(counts)
 
 
 def built_by(nvcc: str, folder: Path) -> Iterator[Path]:
     def make(name: str, *flags: str | Path) -> Path:
-        output(nvcc, "-ccbin", "g++", "-Wno-deprecated-gpu-targets", "-Xcompiler", "-fPIC", *flags, "-o", folder / name)
+        output(
+            nvcc,
+            "-ccbin",
+            "g++",
+            "-Wno-deprecated-gpu-targets",
+            "-Xcompiler",
+            "-fPIC",
+            *flags,
+            "-o",
+            folder / name,
+        )
         return folder / name
 
     targets = nvcc_targets(nvcc)
@@ -38,8 +52,11 @@ def built_by(nvcc: str, folder: Path) -> Iterator[Path]:
         yield make(f"{target}.cubin", "-cubin", f"-arch=sm_{target}", KERNEL)
 
     # nvcc refuses a family target beside the plain one of the same number.
-    for kind, chosen in [("plain", [t for t in targets if t.isdigit()]), ("a", [t for t in targets if t.endswith("a")]),
-                         ("f", [t for t in targets if t.endswith("f")])]:
+    for kind, chosen in [
+        ("plain", [t for t in targets if t.isdigit()]),
+        ("a", [t for t in targets if t.endswith("a")]),
+        ("f", [t for t in targets if t.endswith("f")]),
+    ]:
         both = [f"-gencode=arch=compute_{t},code=[sm_{t},compute_{t}]" for t in chosen]
         for packing, flag in [("raw", "--no-compress"), ("packed", "-Xfatbin=-compress-all")]:
             yield make(f"{kind}-{packing}.fatbin", "-fatbin", flag, *both, KERNEL)

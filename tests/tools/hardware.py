@@ -17,8 +17,12 @@ def compare_with_nvidia_smi(tally: Tally, gpu: dict[str, Any], diagnosis: dict[s
     if gpu["uuid"].startswith("MIG-"):
         tally.compare("nvidia-smi lists the slice", gpu["uuid"] in output("nvidia-smi", "-L"), True)
         return
-    fields = "name,uuid,pci.bus_id,compute_cap,compute_mode,clocks.max.memory,memory.free,driver_version"
-    line = output("nvidia-smi", "-i", gpu["uuid"], f"--query-gpu={fields}", "--format=csv,noheader,nounits")
+    fields = (
+        "name,uuid,pci.bus_id,compute_cap,compute_mode,clocks.max.memory,memory.free,driver_version"
+    )
+    line = output(
+        "nvidia-smi", "-i", gpu["uuid"], f"--query-gpu={fields}", "--format=csv,noheader,nounits"
+    )
     name, uuid, pci, capability, mode, memory_clock, free, release = line.strip().split(", ")
     tally.compare("nvidia-smi name", gpu["name"], name)
     tally.compare("nvidia-smi uuid", gpu["uuid"], uuid)
@@ -29,7 +33,11 @@ def compare_with_nvidia_smi(tally: Tally, gpu: dict[str, Any], diagnosis: dict[s
     if not gpu["integrated"]:
         tally.compare("nvidia-smi memory_clock_mhz", gpu["memory_clock_mhz"], int(memory_clock))
         # It moves between the two readings.
-        tally.compare("nvidia-smi free memory within 64 MiB", abs(gpu["free_memory"] / 2**20 - int(free)) < 64, True)
+        tally.compare(
+            "nvidia-smi free memory within 64 MiB",
+            abs(gpu["free_memory"] / 2**20 - int(free)) < 64,
+            True,
+        )
 
 
 def compare_with_runtime(tally: Tally, gpus: list[dict[str, Any]], witness: Path) -> None:
@@ -37,7 +45,9 @@ def compare_with_runtime(tally: Tally, gpus: list[dict[str, Any]], witness: Path
     tally.compare("runtime device count", len(gpus), len({ordinal for ordinal, _, _ in facts}))
     for ordinal, key, value in facts:
         gpu = gpus[int(ordinal)]
-        tally.compare(f"runtime {key}", str((gpu | gpu["limits"] | {"made_context": False})[key]), value)
+        tally.compare(
+            f"runtime {key}", str((gpu | gpu["limits"] | {"made_context": False})[key]), value
+        )
 
 
 def compare_cpu(tally: Tally, cpu: dict[str, Any]) -> None:
@@ -46,17 +56,35 @@ def compare_cpu(tally: Tally, cpu: dict[str, Any]) -> None:
         return
     tally.compare("lscpu name", cpu["name"], info["Model name"].strip())
     flags = {re.sub("[._]", "", flag) for flag in info["Flags"].replace(" pni ", " sse3 ").split()}
-    for feature in ("avx2", "avx-vnni", "avx512f", "avx512-vbmi", "avx512-vnni", "avx512-bf16", "avx512-fp16", "amx-tile",
-                    "amx-int8", "amx-bf16"):
-        tally.compare(f"lscpu {feature}", feature in cpu["features"], feature.replace("-", "") in flags)
+    for feature in (
+        "avx2",
+        "avx-vnni",
+        "avx512f",
+        "avx512-vbmi",
+        "avx512-vnni",
+        "avx512-bf16",
+        "avx512-fp16",
+        "amx-tile",
+        "amx-int8",
+        "amx-bf16",
+    ):
+        tally.compare(
+            f"lscpu {feature}", feature in cpu["features"], feature.replace("-", "") in flags
+        )
 
 
 def build_images(folder: Path) -> list[Path]:
     """A cubin and a PTX for every target, alone and in a fat binary, and a PTX from the future."""
     jobs = []
     for t in nvcc_targets("nvcc"):
-        jobs += [(f"sm_{t}.cubin", "-cubin", f"-arch=sm_{t}"), (f"compute_{t}.ptx", "-ptx", f"-arch=compute_{t}")]
-        jobs += [(f"{kind}_{t}.fatbin", "-fatbin", f"-gencode=arch=compute_{t},code={kind}_{t}") for kind in ("sm", "compute")]
+        jobs += [
+            (f"sm_{t}.cubin", "-cubin", f"-arch=sm_{t}"),
+            (f"compute_{t}.ptx", "-ptx", f"-arch=compute_{t}"),
+        ]
+        jobs += [
+            (f"{kind}_{t}.fatbin", "-fatbin", f"-gencode=arch=compute_{t},code={kind}_{t}")
+            for kind in ("sm", "compute")
+        ]
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda job: output("nvcc", *job[1:], KERNEL, "-o", folder / job[0]), jobs))
     ptx = (folder / jobs[1][0]).read_text()
@@ -64,12 +92,17 @@ def build_images(folder: Path) -> list[Path]:
     return [folder / job[0] for job in jobs] + [folder / "future.ptx"]
 
 
-def compare_loading(tally: Tally, build: Path, saved: Path, gpu: dict[str, Any], witness: Path, images: list[Path]) -> None:
+def compare_loading(
+    tally: Tally, build: Path, saved: Path, gpu: dict[str, Any], witness: Path, images: list[Path]
+) -> None:
     results = map(int, output(witness, str(gpu["index"]), *images).split())
     for image, result in zip(images, results, strict=True):
         ours = accel(build, "check", image, "--from", saved)["results"][gpu["index"]]
-        tally.compare(f"driver runs {image.name} (result {result})", (ours["passed"], ours["code"] == "ptx-too-new"),
-                      (result == 0, result == UNSUPPORTED_PTX_VERSION))
+        tally.compare(
+            f"driver runs {image.name} (result {result})",
+            (ours["passed"], ours["code"] == "ptx-too-new"),
+            (result == 0, result == UNSUPPORTED_PTX_VERSION),
+        )
 
 
 def main() -> int:
@@ -82,14 +115,27 @@ def main() -> int:
 
     tally = Tally()
     banner = re.search(r"CUDA Version *: ([\d.]+)", output("nvidia-smi", "-q"))
-    tally.compare("nvidia-smi CUDA version", snapshot["backends"][0]["driver_version"], banner and banner[1])
+    tally.compare(
+        "nvidia-smi CUDA version", snapshot["backends"][0]["driver_version"], banner and banner[1]
+    )
     compare_cpu(tally, next(device for device in snapshot["devices"] if device["id"] == "cpu:0"))
     for gpu in gpus:
         compare_with_nvidia_smi(tally, gpu, snapshot["diagnosis"])
     with tempfile.TemporaryDirectory() as scratch:
         witness = Path(scratch) / "witness"
-        output("nvcc", "-std=c++17", SOURCE / "tests/hardware/witness.cu", f"-I{SOURCE}/include", f"-L{build}", "-laccel",
-               "-lcuda", "-Xlinker", f"-rpath={build}", "-o", witness)
+        output(
+            "nvcc",
+            "-std=c++17",
+            SOURCE / "tests/hardware/witness.cu",
+            f"-I{SOURCE}/include",
+            f"-L{build}",
+            "-laccel",
+            "-lcuda",
+            "-Xlinker",
+            f"-rpath={build}",
+            "-o",
+            witness,
+        )
         compare_with_runtime(tally, gpus, witness)
         images = build_images(Path(scratch))
         for gpu in gpus:
