@@ -1,6 +1,7 @@
 #pragma once
 
 #include <accel/accel.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <cstring>
@@ -31,11 +32,25 @@ inline const accel_device *wrap(const Device *device) {
     return reinterpret_cast<const accel_device *>(device);
 }
 
+// Cancelling a thread unwinds its stack, which would abort at our boundary. So it waits until
+// the call has returned.
+class CancellationDelay {
+public:
+    CancellationDelay() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+    CancellationDelay(const CancellationDelay &) = delete;
+    CancellationDelay &operator=(const CancellationDelay &) = delete;
+    ~CancellationDelay() { pthread_setcancelstate(before_, &before_); }
+
+private:
+    int before_ = PTHREAD_CANCEL_ENABLE;
+};
+
 // Turns the exception being handled into a status and an error.
 accel_status report_exception(accel_error **error) noexcept;
 
 template <class Body>
 accel_status guarded(accel_error **error, Body body) noexcept {
+    const CancellationDelay delay;
     if (error != nullptr) *error = nullptr;
     try {
         body();

@@ -60,7 +60,10 @@ accel_status accel_discover(const accel_options *options, accel_system **system,
     return produce(system, error, [&] { return hand_over(discover(to_options(options))); });
 }
 
-const accel_system *accel_default_system(void) { return wrap(default_system()); }
+const accel_system *accel_default_system(void) {
+    const CancellationDelay delay;
+    return wrap(default_system());
+}
 
 accel_status accel_load_snapshot(const char *path, const accel_options *options,
                                  accel_system **system, accel_error **error) {

@@ -52,7 +52,7 @@ def names(folder: Path) -> set[str]:
 
 
 def _corpus(library: Path, include: Path) -> str:
-    command = [
+    command: list[str | Path] = [
         "abidw",
         *("--headers-dir", include, "--drop-private-types", "--exported-interfaces-only"),
         *("--no-corpus-path", "--no-comp-dir-path", "--no-show-locs", "--short-locs"),
@@ -76,7 +76,7 @@ def _constants(include: Path) -> str:
     source += "".join(f'printf("{n} = %lld\\n", (long long){n});\n' for n in numbers) + "}\n"
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "constants")
-        command = ["cc", "-I", include, "-xc", "-", "-o", program]
+        command: list[str | Path] = ["cc", "-I", include, "-xc", "-", "-o", program]
         subprocess.run(command, input=source, text=True, check=True)
         return subprocess.check_output([program], text=True)
 
@@ -85,22 +85,22 @@ def _lines(folder: Path) -> set[str]:
     return set((folder / CONSTANTS).read_text().splitlines())
 
 
-def _structs(corpus):
+def _structs(corpus: ElementTree.ElementTree) -> list[ElementTree.Element]:
     return corpus.findall(".//class-decl[@size-in-bits]")
 
 
 # abidiff's own suppression for this, has_data_member_inserted_at, hides every other change to a
 # struct that has also grown.
-def _without_appended_fields(path: Path):
+def _without_appended_fields(path: Path) -> ElementTree.ElementTree:
     baseline = _structs(ElementTree.parse(BASELINE / CORPUS))
-    sizes = {struct.get("name"): int(struct.get("size-in-bits")) for struct in baseline}
+    sizes = {struct.get("name"): int(struct.attrib["size-in-bits"]) for struct in baseline}
     corpus = ElementTree.parse(path)
     for struct in _structs(corpus):
         size = sizes.get(struct.get("name"))
-        if size is None or int(struct.get("size-in-bits")) <= size:
+        if size is None or int(struct.attrib["size-in-bits"]) <= size:
             continue
         struct.set("size-in-bits", str(size))
         for member in struct.findall("data-member"):
-            if int(member.get("layout-offset-in-bits")) >= size:
+            if int(member.attrib["layout-offset-in-bits"]) >= size:
                 struct.remove(member)
     return corpus

@@ -28,6 +28,11 @@ Gpus eligible_gpus(const Selection &selection) {
     return gpus;
 }
 
+bool holds_host(const Selection &selection) {
+    return std::any_of(selection.devices.begin(), selection.devices.end(),
+                       [](const Device *device) { return device->is_host(); });
+}
+
 Gpus those_running(const System &system, const Build &build, Gpus gpus) {
     std::erase_if(gpus, [&](const Device *gpu) {
         return fit_on(system, build, *gpu).verdict == Verdict::no;
@@ -52,10 +57,10 @@ Candidate passed_over(const System &system, const Build &build, const Pick &pick
 }
 
 Candidate without_a_gpu(const System &system, const Build &build, const Selection &selection) {
-    if (!selection.devices.empty() && system.user_choice && selection.devices.front()->is_host()) {
-        return {build.name, Reason::not_listed, "ACCEL_DEVICE asks for the CPU"};
+    // The candidates start with CUDA's devices, and the host follows them.
+    if (selection.candidates[system.by_backend[Backend::cuda].size()].code == Reason::selected) {
+        return {build.name, Reason::not_listed, "the CPU was asked for by name"};
     }
-    // Devices come first among the candidates, and CUDA's first among those.
     for (std::size_t i = 0; i < system.by_backend[Backend::cuda].size(); i++) {
         const Candidate &gpu = selection.candidates[i];
         if (gpu.code != Reason::not_listed)
@@ -77,7 +82,7 @@ Pick pick_build(const System &system, const std::vector<Build> &builds, Requirem
     if (needs.builds.empty()) needs.builds.emplace_back();
     const Selection selection = select(system, needs);
     const Gpus running = eligible_gpus(selection);
-    const bool cpu_allowed = !selection.devices.empty() && selection.devices.front()->is_host();
+    const bool cpu_allowed = holds_host(selection) || holds_host(unconstrained);
 
     const auto chosen = std::find_if(builds.begin(), builds.end(), [&](const Build &build) {
         if (running.empty()) return build.cpu_only && cpu_allowed;

@@ -69,6 +69,8 @@ TEST_F(Guest, IsolatesInAThreadedHostThatIgnoresSigchldAndClosedItsStreams) {
     play("awkward-crash", "[cuda]\non_init=crash\n");
 }
 
+TEST_F(Guest, ACancelledThreadFinishesItsCall) { play("cancelled"); }
+
 TEST_F(Guest, TheCurrentDeviceIsThatOfTheThreadsContext) { play("current-device"); }
 
 TEST_F(Guest, TheRuntimeIsTheOneThatTheProcessLoaded) {

@@ -176,6 +176,17 @@ void fork_during_first_use() {
     in_child([&] { REQUIRE(gpus(default_system()) == 2); });
 }
 
+void cancelled_thread() {
+    load();
+    std::size_t found = 0;
+    std::thread([&] {
+        pthread_cancel(pthread_self());
+        found = discover(ACCEL_ISOLATION_NONE).first + gpus(ACCEL(accel_default_system)());
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
+    }).join();
+    REQUIRE(found == 4);
+}
+
 void fork_after_init() {
     load();
     const accel_system *system = ACCEL(accel_default_system)();
@@ -311,6 +322,7 @@ int main(int argc, char **argv) {
         {"no-trace", [] { leaves_no_trace(ACCEL_ISOLATION_NONE); }},
         {"no-trace-isolated", [] { leaves_no_trace(ACCEL_ISOLATION_PROCESS); }},
         {"cycles", cycles},
+        {"cancelled", cancelled_thread},
         {"race", first_call_race},
         {"fork-during-first-use", fork_during_first_use},
         {"fork-after-init", fork_after_init},

@@ -115,6 +115,8 @@ TEST(Pick, TheCpuBuildComesLast) {
     EXPECT_EQ(kepler.pick({shipped[1]}).build, std::nullopt);
     EXPECT_EQ(kepler.pick(shipped, {.no_fallback = true}).build, std::nullopt);
     EXPECT_EQ(kepler.pick({shipped[0]}).build, "cpu");
+    EXPECT_EQ(kepler.pick(shipped, {.among = "cuda:0,cpu"}).build, "cpu");
+    EXPECT_EQ(kepler.pick(shipped, {.among = "cuda:0"}).build, std::nullopt);
     EXPECT_EQ(candidate(system_of({}).pick(shipped).candidates, "cuda12").code, "not-found");
     EXPECT_EQ(
         candidate(
