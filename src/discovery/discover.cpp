@@ -91,8 +91,7 @@ Origin ask_drivers(Drivers drivers, const Options &options, std::vector<BackendR
 
 }  // namespace
 
-System discover(const Options &given) {
-    Options options = given;
+System discover(Options options) {
     if (!options.backends) options.backends.emplace().set(Backend::cuda);
     if (const auto path = own_setting(options, "ACCEL_SNAPSHOT")) {
         try {

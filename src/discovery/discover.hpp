@@ -5,7 +5,7 @@
 
 namespace libaccel {
 
-System discover(const Options &options);
+System discover(Options options);
 
 System load_snapshot(const std::string &path, const Options &options);
 System parse_snapshot(std::string_view json, const Options &options);

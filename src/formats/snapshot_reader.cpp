@@ -215,11 +215,11 @@ Address read_address(const Node &node) {
         const auto narrow = static_cast<std::uint32_t>(*index);
         if (address.backend.value_or(*backend) != backend ||
             address.index.value_or(narrow) != narrow) {
-            id->reject("it disagrees with \"backend\" or \"index\"");
+            id->reject(R"(it disagrees with "backend" or "index")");
         }
         address = {backend, narrow};
     }
-    if (!address.backend) node.reject("a device needs an \"id\" or a \"backend\"");
+    if (!address.backend) node.reject(R"(a device needs an "id" or a "backend")");
     return address;
 }
 

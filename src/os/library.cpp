@@ -16,12 +16,14 @@ namespace {
 
 constexpr int load_flags = RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE;
 
-// A failure of ours must not turn up in the host's next call of dlerror.
-std::string take_loader_message() {
-    const char *message = dlerror();
-    std::string copy = message != nullptr ? message : "";
-    dlerror();
-    return copy;
+Loaded ask_loader(const std::string &name) {
+    if (void *handle = dlopen(name.c_str(), load_flags)) return {Library(handle), false, {}};
+    // Taking the message also keeps it from the host's next call of dlerror.
+    const char *taken = dlerror();
+    std::string message = taken != nullptr ? taken : "";
+    // In any language, it starts with the file that failed: a bare name if none was found.
+    const bool absent = name.find('/') == std::string::npos && message.starts_with(name + ':');
+    return {std::nullopt, absent, std::move(message)};
 }
 
 // glibc's handles are link maps, so this serves as the handle of the object that holds this code.
@@ -46,16 +48,13 @@ std::string Library::path() const {
 }
 
 Loaded load_library(const std::string &name, std::span<const std::string> folders) {
-    if (void *handle = dlopen(name.c_str(), load_flags)) return {Library(handle), false, {}};
-    Loaded failure{std::nullopt, false, take_loader_message()};
-    // In any language, the message starts with the file that failed: a bare name if none was found.
-    failure.absent = name.find('/') == std::string::npos && failure.message.starts_with(name + ':');
-    if (!failure.absent) return failure;
+    Loaded loaded = ask_loader(name);
+    if (!loaded.absent) return loaded;
     for (const std::string &folder : folders) {
         const std::string path = std::string(folder).append("/").append(name);
-        if (exists(path)) return load_library(path);
+        if (exists(path)) return ask_loader(path);
     }
-    return failure;
+    return loaded;
 }
 
 std::optional<Library> loaded_library(const std::string &name) {

@@ -75,7 +75,7 @@ public:
     }
 
     [[nodiscard]] std::string library() const {
-        const std::string path = cuda_.library.value_or("libcuda.so.1");
+        std::string path = cuda_.library.value_or("libcuda.so.1");
         if (!cuda_.library_file || cuda_.library_file == path) return path;
         return text("{} (which is {})", path, *cuda_.library_file);
     }

@@ -151,20 +151,20 @@ TEST_F(Cli, ColoursOnlyATerminalAndHonoursNoColor) {
 }
 
 TEST(CliText, ANameCanNeitherBreakTheJsonNorDriveTheTerminal) {
-    Machine machine(cuda_gpu(t4, "name=A\x1b]0;\"\\\r\xc2\x9b\xff\xe2\x80\xae{}%sé"));
+    Machine machine(cuda_gpu(t4, "name=A\x1b]0;\"\\\r\xc2\x9b\xff\xe2\x80\xa8{}%sé"));
     for (const Words &words : {Words{"list"},
                                {"list", "--in-process"},
                                {"show"},
                                {"doctor", "--python", "/bin/false"},
                                {"check", "--arch", "7.5"}}) {
         EXPECT_THAT(machine.accel(words).out,
-                    HasSubstr("A\\x1b]0;\"\\\\x0d\\xc2\\x9b\uFFFD\\xe2\\x80\\xae{}%sé"))
+                    HasSubstr("A\\x1b]0;\"\\\\x0d\\xc2\\x9b\uFFFD\\xe2\\x80\\xa8{}%sé"))
             << words[0];
     }
     const std::string json = machine.accel({"show", "--json"}).out;
     EXPECT_TRUE(std::all_of(json.begin(), json.end(),
                             [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); }));
-    EXPECT_EQ(Json::parse(json)["name"], "A\x1b]0;\"\\\r\xc2\x9b\uFFFD\xe2\x80\xae{}%sé");
+    EXPECT_EQ(Json::parse(json)["name"], "A\x1b]0;\"\\\r\xc2\x9b\uFFFD\xe2\x80\xa8{}%sé");
     EXPECT_THAT(machine.accel({"show", "\x1b[2J"}).err, Not(HasSubstr("\x1b")));
 }
 
