@@ -10,8 +10,10 @@ project(
 cpp = meson.get_compiler('cpp')
 # Meson before 0.63 does not apply a subproject's own standard.
 cpp20 = ['cpp_std=c++20']
+# Assertions abort, which a library must not.
+for_speed = cpp20 + ['b_ndebug=true']
 # Most of the library runs once, so loading it costs more than running it.
-small_and_cpp20 = cpp20 + (get_option('optimization') in ['2', '3'] ? ['optimization=s'] : [])
+for_size = for_speed + (get_option('optimization') in ['2', '3'] ? ['optimization=s'] : [])
 add_project_arguments('-Wshadow', '-Wconversion', '-ffunction-sections', '-fdata-sections', language: 'cpp')
 add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
 runtime_link_args = get_option('static_cpp_runtime') ? ['-static-libstdc++', '-static-libgcc'] : []

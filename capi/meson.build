@@ -14,6 +14,6 @@ boundary = static_library(
   ),
   dependencies: core_headers,
   gnu_symbol_visibility: 'inlineshidden',
-  override_options: small_and_cpp20,
+  override_options: for_size,
   pic: true,
 )

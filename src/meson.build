@@ -118,17 +118,17 @@ core_headers = declare_dependency(
 )
 core_settings = {
   'dependencies': [core_headers, khronos_headers],
-  # The JSON library must neither abort nor bring in iostreams, which work at load time.
-  'cpp_args': ['-DJSON_NO_IO', '-DNDEBUG'],
+  # iostreams work at load time.
+  'cpp_args': ['-DJSON_NO_IO'],
   'gnu_symbol_visibility': 'inlineshidden',
   'pic': true,
 }
-hot = static_library('accel-hot', hot_sources, override_options: cpp20, kwargs: core_settings)
+hot = static_library('accel-hot', hot_sources, override_options: for_speed, kwargs: core_settings)
 core = static_library(
   'accel-core',
   core_sources + driver_sources,
   objects: hot.extract_all_objects(recursive: false),
-  override_options: small_and_cpp20,
+  override_options: for_size,
   kwargs: core_settings,
 )
 core_dep = declare_dependency(link_with: core, dependencies: [core_headers, system_libraries])

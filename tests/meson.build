@@ -48,7 +48,9 @@ accel_tests = executable(
   # Optimising the tests would double the time that they take to build.
   override_options: ['optimization=0', 'debug=false'],
 )
-test('accel', accel_tests, depends: test_needs, protocol: 'gtest', timeout: 900)
+# Given the simulated drivers themselves, Meson would put them on every test's library path.
+needs_built = custom_target(output: 'needs-built', command: ['touch', '@OUTPUT@'], depends: test_needs, build_by_default: true)
+test('accel', accel_tests, depends: needs_built, protocol: 'gtest', timeout: 900)
 
 # It builds plain programs against the installed shared library, and looks at its initialisers.
 python = find_program('python3', required: false)
@@ -59,7 +61,7 @@ if python.found() and plain_build and not meson.is_cross_build() and not meson.i
     python,
     args: ['-m', 'unittest', 'discover', '-v', '-s', meson.current_source_dir() / 'packaging', '-p', 'test_install.py'],
     env: {'ACCEL_BUILD': meson.project_build_root()},
-    depends: test_needs,
+    depends: needs_built,
     timeout: 300,
   )
 endif

@@ -4,7 +4,6 @@
  *     first_call floor LIBRARY
  *     first_call bare | cpuinfo | cpuinfo-loaded | hwloc
  */
-#define _GNU_SOURCE
 #include <accel/accel.h>
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -128,5 +128,14 @@ TEST(Snapshot, ThoseSavedOnRealHardwareOpenWhole) {
     EXPECT_GT(files, 0);
 }
 
+TEST(Snapshot, TheRealH200IsOneGpuWithItsDatasheetsPeaks) {
+    const auto system = accel::System::load_snapshot(source("tests/data/snapshots/h200.json"));
+    EXPECT_THAT(ids(system.devices(accel::DeviceType::gpu)), ElementsAre("cuda:0"));
+    EXPECT_EQ(system.find("vulkan:0").same_as(), system.find("cuda:0"));
+    EXPECT_EQ(system.find("opencl:1").same_as(), system.find("cuda:0"));
+    EXPECT_NEAR(static_cast<double>(system.select().properties().peak_fp32_flops), 67e12, 0.5e12);
+    EXPECT_NEAR(static_cast<double>(system.select().properties().peak_bandwidth), 4.8e12, 0.05e12);
+}
+
 }  // namespace
 }  // namespace test

@@ -16,7 +16,7 @@ constexpr bool alike() {
     } else if constexpr (std::is_void_v<A>) {
         return true;
     } else {
-        return sizeof(A) == sizeof(B);
+        return sizeof(A) == sizeof(B);  // NOLINT(bugprone-sizeof-expression): a handle is a pointer
     }
 }
 
@@ -25,7 +25,7 @@ constexpr bool same_call(R (* /*ours*/)(Ours...), S (* /*theirs*/)(Theirs...)) {
     return alike<R, S>() && (alike<Ours, Theirs>() && ...);
 }
 
-#define SAME_CALL(ours, theirs) static_assert(same_call(static_cast<ours *>(nullptr), &(theirs)))
+#define SAME_CALL(ours, theirs) static_assert(same_call(std::add_pointer_t<ours>(), &(theirs)))
 
 #ifdef WITH_CUDA_H
 #include <cuda.h>

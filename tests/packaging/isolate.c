@@ -7,7 +7,7 @@ int main(void) {
     accel_system *system;
     accel_error *error;
     const accel_status status = accel_discover(&options, &system, &error);
-    fputs(accel_error_message(error), stderr);
+    (void)fputs(accel_error_message(error), stderr);
     accel_error_free(error);
     accel_system_free(system);
     return status;

@@ -50,7 +50,7 @@ protected:
         const std::string saved = to_json(interpret(report));
         EXPECT_THAT(saved, Not(HasSubstr("secret-host")));
         const accel::Finding found = accel::System::parse_snapshot(saved).findings().at(0);
-        EXPECT_EQ(found.message, Json::parse(saved)["findings"][0]["message"]);
+        EXPECT_EQ(Json::parse(saved)["findings"][0]["message"], found.message);
         return std::string(accel::name(found.severity)) + ' ' + found.code + ": " + found.message +
                ' ' + found.remedy;
     }

@@ -76,7 +76,7 @@ class Bench:
         self.host = scratch / "cpp-host"
         compile_host: list[str | Path] = [
             "cc",
-            "-std=c11",
+            "-std=gnu11",
             "-O2",
             f"-I{SOURCE}/include",
             SOURCE / "tests/bench/first_call.c",
