@@ -91,7 +91,7 @@ ScopedVariable::~ScopedVariable() { set_variable(name_, before_); }
 
 bool has_real_driver() {
     return run({"/sbin/ldconfig", "-p"}).out.find("libcuda.so.1") != std::string::npos ||
-           fs::exists("/dev/nvidiactl") || fs::exists("/dev/dxg");
+           fs::exists("/proc/driver/nvidia/version") || fs::exists("/dev/dxg");
 }
 
 bool emulated() { return !std::string_view(TEST_EMULATOR).empty(); }
