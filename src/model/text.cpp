@@ -1,4 +1,7 @@
 #define FMT_HEADER_ONLY 1
+// With locales, fmt 10 and later would do work at load time. The second is for 11 on.
+#define FMT_STATIC_THOUSANDS_SEPARATOR ','
+#define FMT_USE_LOCALE 0
 #include "model/text.hpp"
 
 #include <algorithm>
