@@ -43,7 +43,7 @@ std::vector<std::string> safe_folders(std::string_view search_path) {
 }
 
 std::optional<std::string> find_python(const std::optional<std::string> &given) {
-    if (given && contains(*given, "/")) return given;
+    if (given && contains(*given, "/")) return os::is_executable(*given) ? given : std::nullopt;
     const auto names = given ? std::vector{*given} : std::vector<std::string>{"python3", "python"};
     for (const std::string &folder : safe_folders(os::variable("PATH").value_or("/usr/bin:/bin"))) {
         for (const std::string &name : names) {
@@ -91,7 +91,7 @@ TritonResult query_triton(const System &system, const std::optional<std::string>
     if (!system.available.has(Backend::cuda))
         return {TritonCode::no_gpu, "there is no usable NVIDIA GPU"};
     const auto path = find_python(python);
-    if (!path) return {TritonCode::no_python, text("{} is not on PATH", python.value_or("Python"))};
+    if (!path) return {TritonCode::no_python, text("{} was not found", python.value_or("Python"))};
 
     const auto deadline = os::Clock::now() + timeout;
     std::optional<os::Child> child;
