@@ -1,13 +1,16 @@
 """Measures libaccel beside its peers, and prints the table. Run it as `./dev bench`."""
 
 import argparse
+import compileall
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import venv
 from collections.abc import Callable
 from pathlib import Path
 
@@ -150,6 +153,21 @@ class Bench:
         )
         race("First discovery with no driver, loading included", ours, "hwloc", hwloc, 1 / 2)
         row("The same, in a plain C host", duration(plain_c))
+
+    def python_start_up(self) -> None:
+        # In a bare environment, since other packages' .pth files would slow both sides.
+        home = self.scratch / "python"
+        venv.create(home, symlinks=True)
+        (site,) = home.glob("lib/python*/site-packages")
+        package = shutil.copytree(SOURCE / "capi/python/accel", site / "accel")
+        for name in ("libaccel.so.1", "accel-probe"):
+            shutil.copy(self.build / name, package)
+        compileall.compile_dir(package, quiet=1, force=True)
+        script = "import accel; accel.select()"
+        ours, bare = medians(
+            101, *(whole_process(home / "bin/python", "-c", code) for code in (script, "pass"))
+        )
+        race(f'`python -c "{script}"` with no driver', ours, "`python -c pass`", bare, 4)
 
     def discovery(
         self, subject: str, gpus: int, variables: dict[str, str], targets: list[float | None]
@@ -404,8 +422,10 @@ def main() -> None:
             return
         if here["backends"][0]["status"] == "missing":
             bench.no_driver()
+            bench.python_start_up()
         else:
             row("First discovery with no driver", "skipped: this machine has one")
+            row("Python's start-up with no driver", "skipped: this machine has one")
         bench.simulated_driver()
         bench.simulated_h200()
         if here["backends"][0]["available"]:
