@@ -9,8 +9,8 @@ std::vector<std::uint64_t> parse_processor_list(std::string_view list) {
     constexpr std::uint64_t most = 1U << 16U;
     std::vector<std::uint64_t> cpus;
     for (const std::string_view range : split(list, ",")) {
-        const Number first = parse_number(range.substr(0, range.find('-')));
-        const Number last = parse_number(range.substr(range.find('-') + 1));
+        const Number first = parse_number(trim(range.substr(0, range.find('-'))));
+        const Number last = parse_number(trim(range.substr(range.find('-') + 1)));
         if (!first || !last || *last > most || cpus.size() > most) return {};
         for (std::uint64_t cpu = *first; cpu <= *last; cpu++) cpus.push_back(cpu);
     }

@@ -109,7 +109,7 @@ TEST_F(RunCommand, BindsToTheGpusCpusAmongThoseThatItMayUse) {
     for (const unsigned cpu : allowed_cpus()) cpus.push_back(std::to_string(cpu));
     if (cpus.size() < 2) GTEST_SKIP() << "this takes two processors";
     machine.variables["ACCEL_SNAPSHOT"] = machine.scratch.write(
-        "m.json", snapshot_of({recorded(a100, {{"local_cpus", cpus[1] + ",5000-5003"}}),
+        "m.json", snapshot_of({recorded(a100, {{"local_cpus", cpus[1] + ", 5000 - 5003"}}),
                                recorded(t4, {{"local_cpus", cpus[0]}}), recorded(gtx1650)})
                       .dump());
     const std::string look = "grep Cpus_allowed_list /proc/self/status";
