@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/region.hpp"
+#include "model/os.hpp"
 
 namespace libaccel {
 
@@ -8,6 +9,9 @@ enum class Packing { zstd, lz4_block, zlib };
 
 // The most that may be asked for.
 inline constexpr std::size_t largest_unpacked = 1U << 20U;
+
+// The remedy for any library that is loaded only when a file needs it.
+inline constexpr ByOs how_to_add_library{"install that library", "put it beside accel.dll"};
 
 struct Unpacked {
     std::optional<std::string> bytes{};  // nothing if the data is damaged, or the library missing

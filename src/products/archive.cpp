@@ -70,7 +70,7 @@ os::Library load_archive_library() {
          "it takes libarchive to read it, and {} {}; {}, or unpack the file and check the folder",
          usual_name(archive_library),
          loaded.absent ? "is not installed" : "does not load: " + loaded.message,
-         how_to_add_libarchive.here());
+         how_to_add_library.here());
 }
 
 }  // namespace
@@ -220,7 +220,7 @@ Archive::Archive(const Region &file, std::uint64_t allowed)
 
 Archive::~Archive() = default;
 
-std::optional<Member> Archive::next() {
+std::optional<ArchiveMember> Archive::next() {
     const State &s = *state_;
     const std::uint64_t before = s.consumed();
     void *entry = nullptr;
@@ -233,20 +233,20 @@ std::optional<Member> Archive::next() {
         return std::nullopt;
     }
 
-    Member member;
+    ArchiveMember member;
     member.name = s.name_in(entry, "pathname").value_or("(a name that cannot be read)");
     if (!s.is_zip) member.header_size = s.consumed() - before;
     if (s.lacks_directory) return member;
     member.size = static_cast<std::uint64_t>(s.call<std::int64_t>("archive_entry_size", entry));
     if (const auto target = s.name_in(entry, "symlink")) {
-        member.kind = Member::Kind::link;
+        member.kind = ArchiveMember::Kind::link;
         member.target = *target;
     } else if (const auto first = s.name_in(entry, "hardlink")) {
-        member.kind = Member::Kind::hard_link;
+        member.kind = ArchiveMember::Kind::hard_link;
         member.target = *first;
     } else if ((s.call<unsigned>("archive_entry_filetype", entry) & file_type_mask) ==
                regular_file_type) {
-        member.kind = Member::Kind::file;
+        member.kind = ArchiveMember::Kind::file;
     }
     return member;
 }

@@ -13,7 +13,7 @@ bool is_named_like_archive(std::string_view path);
 // Whether a name ends in this, such as "gz", when one file is compressed.
 bool is_suffix_of_compression(std::string_view suffix);
 
-struct Member {
+struct ArchiveMember {
     enum class Kind { file, link, hard_link, other };
 
     Kind kind = Kind::other;
@@ -33,7 +33,7 @@ public:
     ~Archive();
 
     // Nothing after the last, once the archive is known to be whole.
-    std::optional<Member> next();
+    std::optional<ArchiveMember> next();
     // The next bytes of the member.
     void read(std::span<char> into);
     // After all of a member has been read, this tests its length and its checksum.

@@ -31,8 +31,9 @@ Function *zlib_function(const char *name) {
     Function *function = library ? library->find<Function>(name) : nullptr;
     if (function == nullptr)
         fail(ACCEL_ERROR_IO,
-             "it takes zlib to read it; install {}, or unpack the file and check the folder",
-             usual_name(zlib_library));
+             "it takes zlib to read it, and {} cannot be loaded; {}, or unpack the file and check "
+             "the folder",
+             usual_name(zlib_library), how_to_add_library.here());
     return function;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/unpack.hpp"
 #include "model/os.hpp"
 #include "os/library.hpp"
 
@@ -13,8 +14,6 @@ inline constexpr ByOs archive_library{"libarchive.so.13",
 inline constexpr ByOs lz4_library{"liblz4.so.1", "lz4.dll liblz4.dll"};
 inline constexpr ByOs zlib_library{"libz.so.1", "zlib1.dll zlib.dll"};
 inline constexpr ByOs zstd_library{"libzstd.so.1", "zstd.dll libzstd.dll"};
-
-inline constexpr ByOs how_to_add_libarchive{"install libarchive", "put it beside accel.dll"};
 
 // Windows has no folder for shared libraries, so there they may also lie beside this code.
 os::Loaded load_optional(const ByOs &names);

@@ -32,7 +32,8 @@ auto naming(const std::string &path, Work work) {  // NOLINT(misc-no-recursion)
     }
 }
 
-std::optional<Member> member_after(const std::optional<std::string> &last, Archive &archive) {
+std::optional<ArchiveMember> member_after(const std::optional<std::string> &last,
+                                          Archive &archive) {
     try {
         return archive.next();
     } catch (const Error &error) {
@@ -130,7 +131,7 @@ Binary *Shelf::read_file(const Region &file, const std::string &path, Location l
         Binary{std::move(contents).value_or(BinaryContents()), path, std::move(location)});
 }
 
-void Shelf::count(const Member &member, const Nest &nest) {
+void Shelf::count(const ArchiveMember &member, const Nest &nest) {
     name_bytes_ += member.name.size() + member.target.size();
     *nest.unpacked += std::min(member.size, most_unpacked + 1) + member.header_size;
     if (++members_ > most_product_files) refuse_past(text("{} members", most_product_files));
@@ -153,7 +154,7 @@ void Shelf::read_archive(const Region &file, const std::string &path, Nest nest)
     std::vector<std::string> excluded_links;
     std::set<const Binary *> in_excluded_folders;
     std::optional<std::string> last;
-    while (const std::optional<Member> member = member_after(last, archive)) {
+    while (const std::optional<ArchiveMember> member = member_after(last, archive)) {
         std::string_view name = member->name;
         take_prefix(name, "./");
         last = name;
@@ -164,18 +165,18 @@ void Shelf::read_archive(const Region &file, const std::string &path, Nest nest)
             const bool excluded = exclusions.cover(shown, nest.given);
             // A link leaves its file out, unless it is only its folder that is left out.
             const bool by_name = excluded && !exclusions.cover_folder_of(shown, nest.given);
-            if (member->kind == Member::Kind::file && excluded) {
+            if (member->kind == ArchiveMember::Kind::file && excluded) {
                 Binary *unread = add_excluded(shown, {&tree, *last});
                 tree.add_file(name, unread);
                 if (!by_name) in_excluded_folders.insert(unread);
-            } else if (member->kind == Member::Kind::file) {
+            } else if (member->kind == ArchiveMember::Kind::file) {
                 tree.add_file(name,
                               read_member(archive, member->size, shown, {&tree, *last}, nest));
-            } else if (member->kind == Member::Kind::other) {
+            } else if (member->kind == ArchiveMember::Kind::other) {
                 tree.add_file(name, nullptr);
             } else {
                 // A hard link's target starts at the top.
-                const bool hard = member->kind == Member::Kind::hard_link;
+                const bool hard = member->kind == ArchiveMember::Kind::hard_link;
                 tree.add_link(name, (hard ? "/" : "") + member->target);
                 if (by_name) excluded_links.emplace_back(name);
                 if (hard && !excluded && in_excluded_folders.contains(tree.find(name)))

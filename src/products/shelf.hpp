@@ -59,7 +59,7 @@ private:
     void read_archive(const Region &file, const std::string &path, Nest nest);
     Binary *read_member(Archive &archive, std::uint64_t size, const std::string &path,
                         Location location, const Nest &nest);
-    void count(const Member &member, const Nest &nest);
+    void count(const ArchiveMember &member, const Nest &nest);
     Binary *read_file(const Region &file, const std::string &path, Location location);
     Binary *add_excluded(const std::string &path, Location location);
     [[nodiscard]] Binary *find_member(const Location &location) const;

@@ -248,7 +248,7 @@ TEST_F(Archive, WithoutLibarchiveTheErrorSaysWhatToDo) {
     variables["LD_LIBRARY_PATH"] = scratch.path("broken");
     EXPECT_THAT(error("a.tar"), AllOf(HasSubstr("'a.tar'"),
                                       HasSubstr(on_windows ? "beside accel.dll"
-                                                           : "install libarchive, or unpack")));
+                                                           : "install that library, or unpack")));
     EXPECT_EQ(files("pkg").size(), 2U);
 }
 
