@@ -290,7 +290,7 @@ void expect_kept(const Json &saved, const Json &opened, const std::string &file)
     }
 }
 
-TEST(Snapshot, ThoseThatWereSavedOpenWhole) {
+TEST(Snapshot, ThoseSavedOnRealHardwareOpenWhole) {
     int files = 0;
     for (const auto &entry : std::filesystem::directory_iterator(source("tests/data/snapshots"))) {
         expect_kept(Json::parse(read_file(entry.path().string())),

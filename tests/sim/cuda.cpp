@@ -3,9 +3,9 @@
 // read.
 //
 // [cuda]         loads (a library that it asks the loader for), driver_version, init_result,
-// init_ms, on_load and on_init (see misbehave), stub,
-//                last_attribute, teardown_ms (see slow_down_exit), sorts (fastest first, as the
-//                real one does; otherwise the file has the driver's order)
+//                init_ms, on_load and on_init (see misbehave), stub, last_attribute, teardown_ms
+//                (see slow_down_exit), sorts (fastest first, as the real one does; otherwise the
+//                file has the driver's order)
 // [cuda.device]  the columns of gpus.csv, uuid, card_uuid, pci, compute_mode, fp64_ratio,
 //                query_error, free_memory, luid, tcc, and attribute_N to answer attribute N
 //                otherwise

@@ -40,7 +40,6 @@ BOOL WINAPI leave_to_the_command(DWORD /*event*/) { return TRUE; }
 
 struct Launcher::State {
     std::vector<std::wstring> entries = wide_environment();
-    UINT error_mode = GetErrorMode();
     Handle job{CreateJobObjectW(nullptr, nullptr)};
 };
 
@@ -92,7 +91,6 @@ Launcher::Failure Launcher::become(const std::vector<std::string> &command) {
     if (!file) return {false, "No such file or directory"};
 
     HANDLE job = state_->job.get();
-    SetErrorMode(state_->error_mode);
     SetConsoleCtrlHandler(leave_to_the_command, TRUE);
     static_cast<void>(std::fflush(nullptr));
     const Started started =
