@@ -6,7 +6,6 @@
 
 using namespace libaccel;
 using namespace libaccel::capi;
-using namespace libaccel::nvidia;
 
 namespace {
 
@@ -22,10 +21,10 @@ accel_arch_properties properties_of(const Device &gpu) {
     ours.cores_per_sm = static_cast<uint32_t>(gpu.cores.value_or(0));
     ours.tensor_cores_per_sm = static_cast<uint32_t>(gpu.tensor_cores.value_or(0));
     ours.compute_capability = to_number(gpu.capability.value_or(ComputeCapability{}));
-    if (const Architecture *row = gpu.capability ? find_architecture(*gpu.capability) : nullptr) {
+    if (const auto *row = gpu.capability ? nvidia::find_architecture(*gpu.capability) : nullptr) {
         ours.first_toolkit = to_number(row->first_toolkit.value_or(CudaVersion{}));
         ours.last_toolkit = to_number(row->last_toolkit.value_or(CudaVersion{}));
-        ours.tegra = row->is(Architecture::tegra) ? 1 : 0;
+        ours.tegra = row->is(nvidia::Architecture::tegra) ? 1 : 0;
     }
     if (const auto *row = amd::find_architecture(*gpu.arch);
         row != nullptr && !row->generic.empty())
@@ -69,13 +68,13 @@ accel_status accel_arch_get_properties(uint32_t capability, accel_arch_propertie
 accel_level accel_arch_dtype_level(uint32_t capability, accel_dtype dtype) {
     const auto cc = capability_from_number(capability);
     const auto key = from_value<Dtype>(dtype);
-    return cc && key ? static_cast<accel_level>(architecture_dtypes(*cc)[*key]) : 0;
+    return cc && key ? static_cast<accel_level>(nvidia::architecture_dtypes(*cc)[*key]) : 0;
 }
 
 bool accel_arch_has_feature(uint32_t capability, const char *feature) {
     const auto cc = capability_from_number(capability);
     const auto known = feature != nullptr ? find_name<Feature>(feature) : std::nullopt;
-    return cc && known && architecture_features(*cc).has(*known);
+    return cc && known && nvidia::architecture_features(*cc).has(*known);
 }
 
 bool accel_arch_at_least(uint32_t capability, uint32_t major, uint32_t minor) {
@@ -86,14 +85,14 @@ bool accel_arch_at_least(uint32_t capability, uint32_t major, uint32_t minor) {
 bool accel_arch_supports_toolkit(uint32_t capability, uint32_t toolkit) {
     const auto cc = capability_from_number(capability);
     const auto version = cuda_version_from_number(toolkit);
-    return cc && version && toolkit_can_target(*version, *cc);
+    return cc && version && nvidia::toolkit_can_target(*version, *cc);
 }
 
 bool accel_arch_is_model(uint32_t capability, const char *name, const char *model) {
     bool answer = false;
     produce(&answer, nullptr, [&] {
-        return is_model(to_capability(capability), &required(name, "name"),
-                        &required(model, "model"));
+        return nvidia::is_model(to_capability(capability), &required(name, "name"),
+                                &required(model, "model"));
     });
     return answer;
 }

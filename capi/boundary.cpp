@@ -4,6 +4,7 @@
 
 struct accel_error {
     std::string message;
+    const char *code;
 };
 
 namespace libaccel::capi {
@@ -13,10 +14,12 @@ namespace {
 alignas(accel_error) constinit char out_of_memory_tag = 0;
 accel_error *out_of_memory() { return reinterpret_cast<accel_error *>(&out_of_memory_tag); }
 
-accel_status report(accel_status status, const char *message, accel_error **error) noexcept {
+accel_status report(accel_status status, const char *message, accel_error **error,
+                    const char *code = nullptr) noexcept {
     if (error == nullptr) return status;
+    if (code == nullptr) code = accel_enum_name(ACCEL_ENUM_STATUS, status);
     try {
-        *error = new accel_error{message};
+        *error = new accel_error{message, code};
     } catch (const std::bad_alloc &) {
         return report_no_memory(error);
     }
@@ -34,7 +37,7 @@ accel_status report_exception(accel_error **error) noexcept {
     try {
         throw;
     } catch (const Error &failure) {
-        return report(failure.status(), failure.what(), error);
+        return report(failure.status(), failure.what(), error, failure.code());
     } catch (const std::bad_alloc &) {
         return report_no_memory(error);
     } catch (const std::exception &failure) {
@@ -107,6 +110,12 @@ ComputeCapability to_capability(std::uint32_t number) {
 const char *accel_error_message(const accel_error *error) {
     if (error == libaccel::capi::out_of_memory()) return "out of memory";
     return error != nullptr ? error->message.c_str() : "";
+}
+
+const char *accel_error_code(const accel_error *error) {
+    if (error == libaccel::capi::out_of_memory())
+        return accel_enum_name(ACCEL_ENUM_STATUS, ACCEL_ERROR_OUT_OF_MEMORY);
+    return error != nullptr ? error->code : "";
 }
 
 void accel_error_free(accel_error *error) {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory>
 
+#include "discovery/options.hpp"
 #include "model/check.hpp"
 #include "model/error.hpp"
 #include "model/requirements.hpp"
@@ -34,6 +35,9 @@ inline const accel_system *wrap(const System *system) {
 }
 inline const accel_device *wrap(const Device *device) {
     return reinterpret_cast<const accel_device *>(device);
+}
+inline accel_system *hand_over(System system) {
+    return reinterpret_cast<accel_system *>(new System(std::move(system)));
 }
 
 // Turns the exception being handled into a status and an error.
@@ -136,6 +140,7 @@ accel_build read_build(const void *caller);
 Sources to_sources(const accel_build &build, const std::string &path);
 // From its list of architectures or its binary.
 Product to_product(const accel_build &build);
+Options to_options(const accel_options *caller);
 Requirements to_requirements(const accel_requirements *given);
 accel_candidate to_candidate(const Candidate &candidate) noexcept;
 

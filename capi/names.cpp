@@ -1,5 +1,6 @@
 #include "boundary.hpp"
 #include "config.hpp"
+#include "model/quantity.hpp"
 
 using namespace libaccel;
 using namespace libaccel::capi;
@@ -43,6 +44,10 @@ accel_status accel_parse_compute_capability(const char *text, uint32_t *capabili
 accel_status accel_parse_cuda_version(const char *text, uint32_t *version, accel_error **error) {
     return produce(version, error,
                    [&] { return to_number(parse_cuda_version(&required(text, "text"))); });
+}
+
+accel_status accel_parse_size(const char *text, uint64_t *bytes, accel_error **error) {
+    return produce(bytes, error, [&] { return parse_size(&required(text, "text")); });
 }
 
 const char *accel_feature_name(size_t index) {

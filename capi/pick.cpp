@@ -9,6 +9,7 @@
 #include "formats/json_writer.hpp"
 #include "os/environment.hpp"
 #include "policy/device_name.hpp"
+#include "policy/selection.hpp"
 #include "products/kinds.hpp"
 
 using namespace libaccel;
@@ -68,19 +69,39 @@ void require_distinct_names(const std::vector<Product> &builds) {
     }
 }
 
-System discover_for(const std::vector<Product> &builds, const Requirements &needs) {
-    Backends backends = backends_for(builds, needs);
-    const auto choice = os::nonempty_variable("ACCEL_DEVICE");
+// Adds what the requirements need. `named` are the backends that they and the builds need.
+Options widened(Options options, const Requirements &needs, Backends named) {
+    const auto choice =
+        options.ignore_environment ? std::nullopt : os::nonempty_variable("ACCEL_DEVICE");
     // A name such as gpu:1 is to mean what it means to a selection.
-    if (choice || !needs.among.empty()) backends = backends | default_backends();
-    if (const auto named = backend_named(choice.value_or(""))) backends.set(*named);
-    Options options;
-    options.backends = backends;
-    options.isolation = Isolation::process;
-    options.free_memory =
+    if (choice || !needs.among.empty()) named = named | default_backends();
+    if (const auto backend = backend_named(choice.value_or(""))) named.set(*backend);
+    if (!options.backends) options.backends = named;
+    options.free_memory |=
         needs.fit != 0 || needs.min_free_memory != 0 || needs.prefer == Preference::capacity;
-    options.topology = needs.fit != 0 || needs.prefer == Preference::connected;
-    return discover(options);
+    options.topology |= needs.fit != 0 || needs.prefer == Preference::connected;
+    return options;
+}
+
+System discover_for(const std::vector<Product> &builds, const Requirements &needs) {
+    Options options;
+    options.isolation = Isolation::process;
+    return discover(widened(options, needs, backends_for(builds, needs)));
+}
+
+// Those that the command asks for the same selection.
+Backends backends_to_select_from(const Requirements &needs) {
+    Backends backends = default_backends() | backends_named(needs);
+    const auto is_general = [&](const BackendRow &row) {
+        return row.vendor.empty() && row.backend != Backend::cpu && backends.has(row.backend);
+    };
+    // A card's handles in an API of no one vendor are ranked by the figures of its vendor's own.
+    const bool all = needs.type == DeviceType::accelerator;
+    const bool figures = std::ranges::any_of(backend_rows(), is_general);
+    for (const BackendRow &row : backend_rows()) {
+        if (all || (figures && !row.vendor.empty())) backends.set(row.backend);
+    }
+    return backends;
 }
 
 }  // namespace
@@ -92,6 +113,17 @@ accel_status accel_backends_named(const accel_requirements *requirements, const 
         const Backends named =
             backends_for(count > 0 ? to_builds(builds, count) : std::vector<Product>(), needs);
         return static_cast<uint32_t>(named.bits());
+    });
+}
+
+accel_status accel_discover_for(const accel_options *options,
+                                const accel_requirements *requirements, accel_system **system,
+                                accel_error **error) {
+    return produce(system, error, [&] {
+        const Requirements needs = to_requirements(requirements);
+        require_consistent(needs);
+        return hand_over(
+            discover(widened(to_options(options), needs, backends_to_select_from(needs))));
     });
 }
 

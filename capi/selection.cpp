@@ -4,6 +4,7 @@
 #include "discovery/default_system.hpp"
 #include "formats/json_writer.hpp"
 #include "policy/environment.hpp"
+#include "policy/require.hpp"
 
 using namespace libaccel;
 using namespace libaccel::capi;
@@ -91,6 +92,15 @@ accel_status accel_select(const accel_system *system, const accel_requirements *
         return wrap(best);
     });
     return status == ACCEL_OK && *device == nullptr ? ACCEL_ERROR_NOT_FOUND : status;
+}
+
+accel_status accel_require(const accel_system *system, const accel_requirements *requirements,
+                           const accel_device **device, accel_error **error) {
+    return produce(device, error, [&] {
+        const System &given = required(unwrap(system), "system");
+        const Requirements needs = to_requirements(requirements);
+        return wrap(&require_device(looking_at(given, backends_named(needs)), needs));
+    });
 }
 
 const accel_device *accel_default_device(const accel_system *system, accel_dtype dtype) {

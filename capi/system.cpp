@@ -2,7 +2,9 @@
 #include "boundary.hpp"
 #include "discovery/default_system.hpp"
 #include "discovery/discover.hpp"
+#include "discovery/isolation.hpp"
 #include "formats/json_writer.hpp"
+#include "os/terminal.hpp"
 #include "policy/device_name.hpp"
 
 using namespace libaccel;
@@ -20,6 +22,23 @@ Backends to_backends(uint32_t mask) {
     }
     return backends;
 }
+
+const BackendReport *cuda_report(const accel_system *system) {
+    return system != nullptr ? unwrap(system)->report_of(Backend::cuda) : nullptr;
+}
+
+template <class E>
+std::span<const Device *const> devices_with(
+    const accel_system *system, int32_t value,
+    EnumMap<E, std::vector<const Device *>> System::*index) {
+    const auto key = from_value<E>(value);
+    if (system == nullptr || !key) return {};
+    return (unwrap(system)->*index)[*key];
+}
+
+}  // namespace
+
+namespace libaccel::capi {
 
 Options to_options(const accel_options *caller) {
     const auto given =
@@ -42,24 +61,14 @@ Options to_options(const accel_options *caller) {
     return options;
 }
 
-const BackendReport *cuda_report(const accel_system *system) {
-    return system != nullptr ? unwrap(system)->report_of(Backend::cuda) : nullptr;
-}
+}  // namespace libaccel::capi
 
-accel_system *hand_over(System system) {
-    return reinterpret_cast<accel_system *>(new System(std::move(system)));
+void accel_helper_main(int32_t argc, char **argv) {
+    guarded(nullptr, [&] {
+        offer_program_as_helper(
+            os::program_arguments(argv != nullptr ? std::max(argc, 0) : 0, argv));
+    });
 }
-
-template <class E>
-std::span<const Device *const> devices_with(
-    const accel_system *system, int32_t value,
-    EnumMap<E, std::vector<const Device *>> System::*index) {
-    const auto key = from_value<E>(value);
-    if (system == nullptr || !key) return {};
-    return (unwrap(system)->*index)[*key];
-}
-
-}  // namespace
 
 accel_status accel_discover(const accel_options *options, accel_system **system,
                             accel_error **error) {

@@ -32,8 +32,9 @@ std::string objection(const std::string &file, const std::string &header, bool a
     if (to == header) return "";
     if (is_of_a_system(header) && !is_of_a_system(file)) return "it belongs to one system";
     if (from == "cli") {
-        return to == "os" || header == "model/text.hpp" ? ""
-                                                        : "the command uses the public headers";
+        return to == "os" || header == "model/text.hpp" || header == "model/quantity.hpp"
+                   ? ""
+                   : "the command uses the public headers";
     }
     if (from != to && ranks.at(to) >= ranks.at(from)) return "it points upwards or sideways";
     // One vendor's or one API's folder is reached only through its table.

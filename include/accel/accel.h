@@ -105,6 +105,10 @@ typedef struct accel_error accel_error;
 ACCEL_API const char *accel_error_message(const accel_error *error);
 ACCEL_API void accel_error_free(accel_error *error);
 
+/* A stable name for the cause: the status's name, such as "not-found", or from accel_require a
+ * finding's or a candidate's code. The string is static, and "" for a NULL error. Since 1.1. */
+ACCEL_API const char *accel_error_code(const accel_error *error);
+
 /* Frees a string from one of the _to_json functions. */
 ACCEL_API void accel_string_free(char *string);
 
@@ -279,6 +283,10 @@ ACCEL_API accel_status accel_parse_compute_capability(const char *text, uint32_t
 ACCEL_API accel_status accel_parse_cuda_version(const char *text, uint32_t *version,
                                                 accel_error **error);
 
+/* Reads "12GB" (powers of 1000) or "6 GiB" (powers of 1024) as bytes. It refuses "12G", and a bare
+ * number below a million, which has probably lost its unit. Since 1.1. */
+ACCEL_API accel_status accel_parse_size(const char *text, uint64_t *bytes, accel_error **error);
+
 /* The name of every feature that the library knows, the GPUs' ("tensor-cores") and the CPU's
  * ("avx2"), or NULL past the last. The string is static. Keep names, not indexes. */
 ACCEL_API const char *accel_feature_name(size_t index);
@@ -309,7 +317,8 @@ typedef struct accel_options {
     uint32_t diagnose;
     /* 1: refuse ACCEL_SNAPSHOT, ACCEL_DEVICE, ACCEL_CUDA_LIBRARY and ACCEL_HIP_LIBRARY. */
     uint32_t ignore_environment;
-    /* The accel-probe executable. Default: the one installed with the library. */
+    /* The accel-probe executable. Default: this program if it has called accel_helper_main, else
+     * the one installed with the library. */
     const char *helper_path;
     /* 1: read CUDA's devices from NVML, with no cuInit, where the answer must be the driver's own.
      * Clocks and compute peaks are then unknown, and nothing proves that cuInit will succeed.
@@ -324,6 +333,11 @@ typedef struct accel_options {
  * the system then holds the CPU and a finding that says why. */
 ACCEL_API accel_status accel_discover(const accel_options *options, accel_system **system,
                                       accel_error **error);
+
+/* Lets this program be its own helper, so that isolation needs no accel-probe. Call it first in
+ * main, with main's arguments, which Windows does not need. In an ordinary run it returns at once.
+ * In a run that discovery started it does the helper's job, and never returns. Since 1.1. */
+ACCEL_API void accel_helper_main(int32_t argc, char **argv);
 
 /* The process-wide system, discovered with the default options on first use. Do not free it.
  * If discovery fails it holds the CPU and an error finding; it is NULL only when there is no
@@ -587,6 +601,20 @@ typedef struct accel_requirements {
 ACCEL_API accel_status accel_select(const accel_system *system,
                                     const accel_requirements *requirements,
                                     const accel_device **device, accel_error **error);
+
+/* As accel_select, for a program that cannot do without its GPU. There is no fallback, and the
+ * NOT_FOUND error is written for the program's user: it has the cause and the remedy, and
+ * accel_error_code names the cause. Discover with `diagnose` for the real one. Since 1.1. */
+ACCEL_API accel_status accel_require(const accel_system *system,
+                                     const accel_requirements *requirements,
+                                     const accel_device **device, accel_error **error);
+
+/* As accel_discover, but it also asks for what a selection with these requirements needs: free
+ * memory, topology and, unless `options` names the backends, those that they name. Either struct
+ * may be NULL. Since 1.1. */
+ACCEL_API accel_status accel_discover_for(const accel_options *options,
+                                          const accel_requirements *requirements,
+                                          accel_system **system, accel_error **error);
 
 typedef struct accel_selection accel_selection;
 

@@ -184,11 +184,19 @@ constexpr accel_enum enumeration_of(LinkKind /*tag*/) { return ACCEL_ENUM_LINK_K
 
 class Error : public std::runtime_error {
 public:
-    Error(Status status, const char *message) : std::runtime_error(message), status_(status) {}
+    Error(Status status, const char *message, const char *code = "")
+        : std::runtime_error(message), status_(status), code_(code) {}
     [[nodiscard]] Status status() const noexcept { return status_; }
+    [[nodiscard]] std::string_view code() const noexcept {
+        const char *code = *code_ != '\0'
+                               ? code_
+                               : accel_enum_name(ACCEL_ENUM_STATUS, static_cast<int32_t>(status_));
+        return code != nullptr ? code : "";
+    }
 
 private:
     Status status_;
+    const char *code_;
 };
 
 namespace detail {
@@ -201,7 +209,8 @@ void call(Function function, Args... arguments) {
     accel_error *raw = nullptr;
     const accel_status status = function(arguments..., &raw);
     const Owned<accel_error> error(raw, accel_error_free);
-    if (status != ACCEL_OK) throw Error(static_cast<Status>(status), accel_error_message(raw));
+    if (status != ACCEL_OK)
+        throw Error(static_cast<Status>(status), accel_error_message(raw), accel_error_code(raw));
 }
 
 // For a function whose last two parameters are its result and its error.
@@ -280,6 +289,12 @@ std::vector<E> values() {
 }
 
 inline std::string_view version() { return accel_version(); }
+
+inline void helper_main(int argc, char **argv) { accel_helper_main(argc, argv); }
+
+inline uint64_t parse_size(const std::string &text) {
+    return detail::result_of<uint64_t>(accel_parse_size, text.c_str());
+}
 
 inline std::vector<std::string> feature_names() {
     std::vector<std::string> names;
@@ -753,6 +768,12 @@ public:
         const accel_options c = detail::to_c(options);
         return System(detail::result_of<accel_system *>(accel_discover, &c));
     }
+    static System discover_for(const Requirements &needs, const Options &options = {}) {
+        detail::Lists lists;
+        const accel_options c = detail::to_c(options);
+        const accel_requirements wanted = detail::to_c(needs, lists);
+        return System(detail::result_of<accel_system *>(accel_discover_for, &c, &wanted));
+    }
     static System load_snapshot(const std::string &path, const Options &options = {}) {
         const accel_options c = detail::to_c(options);
         return System(detail::result_of<accel_system *>(accel_load_snapshot, path.c_str(), &c));
@@ -843,6 +864,12 @@ public:
         detail::Lists lists;
         const accel_requirements c = detail::to_c(needs, lists);
         return Device(detail::result_of<const accel_device *>(accel_select, handle(), &c));
+    }
+    // It is often called only to throw.
+    Device require(const Requirements &needs = {}) const {  // NOLINT(modernize-use-nodiscard)
+        detail::Lists lists;
+        const accel_requirements c = detail::to_c(needs, lists);
+        return Device(detail::result_of<const accel_device *>(accel_require, handle(), &c));
     }
     [[nodiscard]] Selection selection(const Requirements &needs = {}) const {
         detail::Lists lists;

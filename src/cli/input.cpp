@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "model/quantity.hpp"
 #include "os/environment.hpp"
 #include "os/terminal.hpp"
 #include "terminal.hpp"
@@ -10,49 +11,22 @@
 namespace cli {
 namespace {
 
-struct Quantity {
-    double number;
-    std::string unit;
-};
-
-Quantity read_quantity(const std::string &typed, const char *flag) {
-    const std::string word = lower_trimmed(typed);
-    double number = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-    if (error != std::errc() || !std::isfinite(number) || number < 0) {
-        bad_input(text("{}: '{}' is not a number from 0 up", flag, typed));
+// Puts the flag before what `read` has against its value.
+auto for_flag(const char *flag, const auto &read) {
+    try {
+        return read();
+    } catch (const std::runtime_error &error) {
+        bad_input(text("{}: {}", flag, error.what()));
     }
-    if (*end == ',') {
-        bad_input(text("{}: the comma in '{}' is ambiguous; write 1.5 or 1500", flag, typed));
-    }
-    return {number, lower_trimmed(end)};
 }
 
 uint64_t read_size(const Word &typed, const char *flag) {
-    if (!typed) return 0;
-    const auto [number, unit] = read_quantity(*typed, flag);
-    const std::size_t power = unit.empty() ? std::string::npos : std::string("kmgt").find(unit[0]);
-    double bytes = number;
-    if (power != std::string::npos) {
-        const std::string rest = unit.substr(1);
-        if (rest != "b" && rest != "ib" && rest != "i") {
-            bad_input(
-                text("{0}: '{1}' is ambiguous; write {2}{3}B (powers of 1000) or {2}{3}iB "
-                     "(powers of 1024)",
-                     flag, *typed, number, "KMGT"[power]));
-        }
-        bytes *= std::pow(rest == "b" ? 1000 : 1024, power + 1);
-    } else if (unit != "b" && !(unit.empty() && (number == 0 || number >= 1e6))) {
-        // Nobody needs 12 bytes of GPU memory.
-        bad_input(text("{}: '{}' needs a unit, as in 12GB or 6GiB", flag, *typed));
-    }
-    if (bytes >= 0x1p63) bad_input(text("{}: '{}' is too large", flag, *typed));
-    return static_cast<uint64_t>(std::round(bytes));
+    return typed ? for_flag(flag, [&] { return accel::parse_size(*typed); }) : 0;
 }
 
 // In units of which a second has `per_second`, rounded up.
 int64_t read_time(const std::string &typed, const char *flag, double per_second) {
-    const auto [number, unit] = read_quantity(typed, flag);
+    const auto [number, unit] = for_flag(flag, [&] { return libaccel::parse_quantity(typed); });
     if (!unit.empty() && unit != "s")
         bad_input(text("{}: '{}' is not a number of seconds", flag, typed));
     return static_cast<int64_t>(std::min(std::ceil(number * per_second), double{UINT32_MAX}));

@@ -6,8 +6,7 @@
 
 // accel-probe: asks one driver on the library's behalf.
 int main(int argc, char **argv) {
-    const std::vector<std::string> arguments = libaccel::os::program_arguments(argc, argv);
-    libaccel::serve_probe(std::vector<std::string_view>(arguments.begin(), arguments.end()));
+    libaccel::serve_probe(libaccel::os::program_arguments(argc, argv), false);
     static_cast<void>(std::fputs("accel-probe " ACCEL_PROJECT_VERSION
                                  " is run by the libaccel of its release. Try `accel list`.\n",
                                  stderr));

@@ -1,11 +1,15 @@
 #include "discovery/isolation.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
 
 #include "config.hpp"
 #include "formats/json_writer.hpp"
 #include "formats/snapshot_reader.hpp"
 #include "model/error.hpp"
+#include "os/environment.hpp"
 #include "os/files.hpp"
 
 namespace libaccel {
@@ -13,10 +17,18 @@ namespace {
 
 // Raise it when the request or the answers change their meaning.
 constexpr std::string_view protocol = "--accel-protocol=2";
+constexpr std::string_view any_protocol = protocol.substr(0, protocol.find('=') + 1);
 constexpr std::size_t answer_count = 3;
+
+// A program is a helper only with this in its environment too. Its arguments may come from anyone,
+// and a helper's arguments can name a library to load.
+constexpr const char *helper_variable = "ACCEL_IS_HELPER";
+
+constinit std::atomic<bool> program_is_helper{false};
 
 std::string find_helper(const Options &options) {
     if (options.helper_path) return *options.helper_path;
+    if (program_is_helper) return os::own_program();
     std::vector<std::string> places;
     if (const auto folder = os::own_folder()) {
         // Beside us, as in a build tree or a bundle; then where it is installed.
@@ -36,8 +48,8 @@ std::string find_helper(const Options &options) {
         if (os::is_executable(place)) return place;
     }
     fail(ACCEL_ERROR_HELPER,
-         "isolated discovery needs the accel-probe helper, which is not at {}; put it there, or "
-         "set helper_path",
+         "isolated discovery needs the accel-probe helper, which is not at {}; put it there, "
+         "set helper_path, or call accel_helper_main first in main",
          join(places, " or "));
 }
 
@@ -74,6 +86,12 @@ void require_start(const os::Child &helper, const std::string &path) {
                             : helper.remark().empty()
                                 ? *helper.ending()
                                 : text("{}, saying: {}", *helper.ending(), helper.remark());
+    if (program_is_helper && path == os::own_program()) {
+        fail(ACCEL_ERROR_HELPER,
+             "this program, {}, did not start as its own helper ({}); it must get as far as "
+             "accel_helper_main whatever its arguments are",
+             quote_path(path), why);
+    }
     fail(ACCEL_ERROR_HELPER,
          "the helper {} did not start ({}); it must be the accel-probe of "
          "libaccel " ACCEL_PROJECT_VERSION ", with the libraries that it needs",
@@ -110,13 +128,26 @@ bool may_hold_a_gpu(const BackendReport &report, const ProbeSettings &settings) 
                        [](const DeviceReport &device) { return device.type != DeviceType::cpu; });
 }
 
+os::Past past_of_program(const BackendRow &row, const ProbeSettings &settings) {
+    if (row.footprint == nullptr) return os::Past::initialisers;
+    const std::vector<std::string> files = os::loaded_files();
+    const bool loaded = std::ranges::any_of(
+        files, [&, footprint = row.footprint(settings)](const std::string &file) {
+            return is_file_among(footprint.driver_files, file);
+        });
+    return loaded || (settings.library && os::loaded_library(*settings.library))
+               ? os::Past::driver
+               : os::Past::initialisers;
+}
+
 }  // namespace
 
 std::vector<BackendReport> probe_in_helpers(std::span<const Probe> probes, const Options &options,
                                             os::Clock::time_point deadline) {
     if (probes.empty()) return {};
     const std::string helper = find_helper(options);
-    const std::vector<std::string> environment = os::environment_with_search_path();
+    std::vector<std::string> environment = os::environment_with_search_path();
+    environment.push_back(text("{}=1", helper_variable));
     std::vector<os::Child> children;
     children.reserve(probes.size());
     for (const auto &[row, settings] : probes) {
@@ -134,13 +165,15 @@ std::vector<BackendReport> probe_in_helpers(std::span<const Probe> probes, const
     return reports;
 }
 
-void serve_probe(std::span<const std::string_view> arguments) {
+void serve_probe(std::span<const std::string> arguments, bool own_program) {
     const auto backend = arguments.empty() ? std::nullopt : find_name<Backend>(arguments.front());
     if (!backend || std::find(arguments.begin(), arguments.end(), protocol) == arguments.end())
         return;
     ProbeSettings settings;
     settings.in_helper = true;
     std::optional<std::uint64_t> parent;
+    // A setuid program reads no variable, and loads no file that its caller names.
+    const bool trusted = !own_program || os::variable(helper_variable);
     for (std::string_view argument : arguments.subspan(1)) {
         settings.free_memory |= argument == "--free-memory";
         settings.diagnose |= argument == "--diagnose";
@@ -148,6 +181,8 @@ void serve_probe(std::span<const std::string_view> arguments) {
         settings.quick |= argument == "--quick";
         if (take_prefix(argument, "--parent=")) {
             parent = parse_number(argument);
+        } else if (!trusted) {
+            continue;
         } else if (take_prefix(argument, "--library=")) {
             settings.library = argument;
         } else if (take_prefix(argument, "--host-runtime=")) {
@@ -157,7 +192,9 @@ void serve_probe(std::span<const std::string_view> arguments) {
         }
     }
     const BackendRow &row = row_of(*backend);
-    const auto send = row.probe != nullptr && parent ? os::become_helper_of(*parent) : nullptr;
+    if (row.probe == nullptr || !parent) return;
+    const auto send = os::become_helper_of(
+        *parent, own_program ? past_of_program(row, settings) : os::Past::nothing);
     if (!send || !send(os::frame_answer(protocol))) return;
 
     // The loader then gives this copy to whoever asks for the driver by its name.
@@ -173,6 +210,24 @@ void serve_probe(std::span<const std::string_view> arguments) {
         send(answer());
     }
     os::end_helper();
+}
+
+void offer_program_as_helper(std::span<const std::string> arguments) {
+    if (arguments.size() < 2 || !arguments[1].starts_with(any_protocol)) {
+        program_is_helper = true;
+        return;
+    }
+    // From here on it must not return, or the program's own work would be done twice.
+    try {
+        if (std::ranges::count(os::environment(), text("{}=1", helper_variable)) > 0)
+            serve_probe(arguments, true);
+        static_cast<void>(std::fputs(
+            "\nThese arguments are only for libaccel " ACCEL_PROJECT_VERSION " to give.\n",
+            stderr));
+    } catch (...) {
+        // The host sees the ending.
+    }
+    std::_Exit(2);
 }
 
 }  // namespace libaccel

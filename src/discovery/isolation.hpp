@@ -16,6 +16,10 @@ std::vector<BackendReport> probe_in_helpers(std::span<const Probe> probes, const
 
 // The helper's whole job, which ends the process. It returns only if the arguments are not those
 // that this library passes.
-void serve_probe(std::span<const std::string_view> arguments);
+void serve_probe(std::span<const std::string> arguments, bool own_program);
+
+// Does that job if this library started the program for it. Otherwise it makes the program the
+// helper of later discoveries.
+void offer_program_as_helper(std::span<const std::string> arguments);
 
 }  // namespace libaccel

@@ -12,12 +12,15 @@ namespace libaccel {
 // A failure that the caller is told about. The C layer turns it into a status and an error.
 class Error : public std::runtime_error {
 public:
-    Error(accel_status status, const std::string &message)
-        : std::runtime_error(message), status_(status) {}
+    // `code` is static. It is for a cause that has a name beyond the status's.
+    Error(accel_status status, const std::string &message, const char *code = nullptr)
+        : std::runtime_error(message), status_(status), code_(code) {}
     [[nodiscard]] accel_status status() const { return status_; }
+    [[nodiscard]] const char *code() const { return code_; }
 
 private:
     accel_status status_;
+    const char *code_;
 };
 
 template <class... Args>

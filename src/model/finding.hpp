@@ -64,6 +64,9 @@ inline constexpr auto finding_codes = name_table(
     "unknown-architecture", "cpu-limited", "discovery-failed", "snapshot-incomplete");
 constexpr Names names_of(FindingCode /*tag*/) { return {"finding code", finding_codes}; }
 
+// For a machine that simply has no such GPU.
+inline constexpr const char *no_remedy_needed = "None is needed.";
+
 struct Finding {
     FindingCode code;
     Severity severity;
@@ -73,6 +76,7 @@ struct Finding {
     std::string_view rule{};  // the row of a diagnosis that gave it, if one did
     // The PCI address of a GPU that its vendor's own API will never reach.
     std::optional<std::string> left_to_other_apis{};
+    std::optional<Backend> backend{};  // if it is about an API as a whole
 };
 
 }  // namespace libaccel

@@ -38,11 +38,21 @@ private:
     std::unique_ptr<State, void (*)(State *)> state_;
 };
 
+// A path by which this very program can be started again.
+std::string own_program();
+
+// What ran in a helper before it became one.
+enum class Past {
+    nothing,
+    initialisers,  // of a program that is its own helper: it may have threads, files and handlers
+    driver,        // those have loaded the driver too, which a fork may therefore spoil
+};
+
 // Makes this process a helper: it leaves no crash dump, keeps none of the host's files open, and
 // discards what drivers print. When the host dies, so does the helper and all that it started. The
 // result writes to the original standard output, and is empty if the host has died already. The
 // call may return in a new process, so that the host need not wait while a driver is torn down.
-std::function<bool(std::string_view bytes)> become_helper_of(std::uint64_t host);
+std::function<bool(std::string_view bytes)> become_helper_of(std::uint64_t host, Past past);
 
 // Ends a helper and all that it started. Drivers' exit handlers, which can hang, are not run.
 [[noreturn]] void end_helper();

@@ -189,7 +189,9 @@ std::vector<Finding> collect_findings(const System &system) {
              "Update libaccel to read all of it, or mend the name if it is mistyped."});
     }
     for (const BackendReport &backend : system.report.backends) {
+        const std::size_t first = found.size();
         add_backend_findings(system, backend, place, found);
+        for (Finding &finding : std::span(found).subspan(first)) finding.backend = backend.backend;
     }
     for (const Device &device : system.devices) add_device_findings(system, device, place, found);
     add_unreached_gpus(system, place, found);

@@ -1,14 +1,17 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 
+#include "os/files.hpp"
 #include "os/posix/descriptor.hpp"
 #include "os/process.hpp"
 
@@ -61,25 +64,48 @@ struct Watch {
     }
 };
 
+// The host reads both streams, and an initialiser may have sent one of them elsewhere.
+int stream_to_host() {
+    const auto is_pipe = [](int fd) {
+        struct stat status {};
+        return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
+    };
+    return !is_pipe(STDOUT_FILENO) && is_pipe(STDERR_FILENO) ? STDERR_FILENO : STDOUT_FILENO;
+}
+
 }  // namespace
 
-std::function<bool(std::string_view bytes)> become_helper_of(std::uint64_t host) {
+std::string own_program() {
+    // The link leads to this program even after an update has replaced the file, or a stranger has
+    // swapped the hard link by which a setuid one was started. The real path gives `ps` a name.
+    const std::string link = "/proc/self/exe";
+    return getauxval(AT_SECURE) != 0 ? link : real_path(link).value_or(link);
+}
+
+std::function<bool(std::string_view bytes)> become_helper_of(std::uint64_t host, Past past) {
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
     const pid_t parent = getppid();
     if (kill(static_cast<pid_t>(host), 0) != 0 && errno == ESRCH) return {};
     const bool own_group = getpgid(static_cast<pid_t>(host)) != getpgrp();
 
-    for (const int fd : open_descriptors()) close(fd);
+    // A language's runtime dies without its own files. The host closed the rest at the start.
+    if (past == Past::nothing) {
+        for (const int fd : open_descriptors()) close(fd);
+    }
     // No program that a driver starts inherits this copy.
-    const int answers = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    const int answers = fcntl(stream_to_host(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
     for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere.get(), fd);
 
     // With no room for another process, this one does the work, and the host waits for its end.
     const pid_t watcher = getpid();
-    const pid_t worker = fork();
+    static_cast<void>(signal(SIGCHLD, SIG_DFL));
+    const pid_t worker = past == Past::driver ? -1 : fork();
     if (worker > 0) Watch{answers, parent, own_group}.over(worker);
+    // The program's handlers would take a driver's crash for their own, and may never end.
+    for (int number = 1; past != Past::nothing && number < NSIG; number++)
+        static_cast<void>(signal(number, SIG_DFL));
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != (worker == 0 ? watcher : parent)) return {};
     return [answers](std::string_view bytes) { return write_all(answers, bytes); };

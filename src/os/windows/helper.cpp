@@ -32,13 +32,23 @@ LONG WINAPI report_crash(EXCEPTION_POINTERS *crash) {
 
 }  // namespace
 
-std::function<bool(std::string_view bytes)> become_helper_of(std::uint64_t /*host*/) {
+std::string own_program() { return path_of_module(nullptr); }
+
+std::function<bool(std::string_view bytes)> become_helper_of(std::uint64_t /*host*/,
+                                                             Past /*past*/) {
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
     // What a driver loads by a bare name then comes from neither the working directory nor PATH.
     SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_SYSTEM32 | LOAD_LIBRARY_SEARCH_USER_DIRS);
+    // The host reads both streams, and an initialiser may have sent one of them elsewhere.
+    const auto is_pipe = [](DWORD stream) {
+        return GetFileType(GetStdHandle(stream)) == FILE_TYPE_PIPE;
+    };
+    const DWORD to_host = !is_pipe(STD_OUTPUT_HANDLE) && is_pipe(STD_ERROR_HANDLE)
+                              ? STD_ERROR_HANDLE
+                              : STD_OUTPUT_HANDLE;
     // No program that a driver starts inherits this copy.
-    if (DuplicateHandle(GetCurrentProcess(), GetStdHandle(STD_OUTPUT_HANDLE), GetCurrentProcess(),
-                        &answers, 0, FALSE, DUPLICATE_SAME_ACCESS) == FALSE)
+    if (DuplicateHandle(GetCurrentProcess(), GetStdHandle(to_host), GetCurrentProcess(), &answers,
+                        0, FALSE, DUPLICATE_SAME_ACCESS) == FALSE)
         return {};
     SetUnhandledExceptionFilter(report_crash);
 
