@@ -258,3 +258,22 @@ func TestCloseMayRaceWithUse(t *testing.T) {
 	s.Close()
 	finished.Wait()
 }
+
+func TestRequireGivesTheCauseAndItsCode(t *testing.T) {
+	s := machine(t)
+	expect(t, "cuda:1", must(s.Require(Requirements{MinMemory: must(ParseSize("20 GB"))})))
+	_, err := s.Require(Requirements{Architectures: "12.0"})
+	var unmet *Unmet
+	expect(t, "true true", errors.As(err, &unmet), errors.Is(err, ErrNotFound))
+	expect(t, "no-kernel-image", unmet.Code)
+	expect(t, "6442450944 true", must(ParseSize("6GiB")), errors.Is(failure(ParseSize("6G")), ErrInvalidArgument))
+}
+
+func TestDiscoverForAsksTheBackendThatIsNamed(t *testing.T) {
+	asked := func(needs Requirements) bool {
+		s := must(DiscoverFor(needs, &Options{IgnoreEnvironment: true}))
+		defer s.Close()
+		return bytes.Contains(must(s.JSON()), []byte(`"hip"`))
+	}
+	expect(t, "false true", asked(Requirements{}), asked(Requirements{Architectures: "gfx1100"}))
+}

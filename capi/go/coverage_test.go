@@ -1,6 +1,6 @@
 package accel
 
-// The lists are read from the installed accel.h, so whatever it gains is missed here until the
+// The lists are read from accel.h, so whatever it gains is missed here until the
 // package uses it.
 
 import (
@@ -21,6 +21,11 @@ func must[T any](value T, err error) T {
 }
 
 func includeFolder() string {
+	for _, vendored := range []string{"libaccel/include", "../../include"} {
+		if _, err := os.Stat(vendored + "/accel/accel.h"); err == nil {
+			return vendored
+		}
+	}
 	if runtime.GOOS == "windows" {
 		return strings.TrimPrefix(os.Getenv("CGO_CFLAGS"), "-I")
 	}

@@ -68,6 +68,17 @@ func Discover(options *Options) (*System, error) {
 	})
 }
 
+// DiscoverFor is Discover, but it also asks for what a selection with these requirements needs:
+// free memory, topology and, unless the options name them, backends.
+func DiscoverFor(needs Requirements, options *Options) (*System, error) {
+	var args arguments
+	defer args.free()
+	rawNeeds, raw := needs.raw(&args), options.raw(&args)
+	return open(&args, func(out **C.accel_system, e **C.accel_error) C.accel_status {
+		return C.accel_discover_for(raw, rawNeeds, out, e)
+	})
+}
+
 // Default returns a view of the process-wide system, which is discovered on first use and shared
 // with the process's other users of libaccel. Closing it closes only this view. It fails only
 // when memory runs out.

@@ -16,6 +16,15 @@ type Error struct {
 	Message string
 }
 
+// Unmet is a failure of [System.Require] whose cause has a code beyond its status. It wraps the Error.
+type Unmet struct {
+	Code  string // a finding's or a candidate's, such as "cuda-driver-missing"
+	Cause *Error
+}
+
+func (u *Unmet) Error() string { return u.Cause.Error() }
+func (u *Unmet) Unwrap() error { return u.Cause }
+
 func (e *Error) Error() string { return "accel: " + e.Message }
 func (e *Error) Unwrap() error { return e.Status }
 func (s Status) Error() string { return "accel: " + s.String() }
@@ -33,5 +42,9 @@ func call[T any](value T, function func(*T, **C.accel_error) C.accel_status) (T,
 		message = Status(status).String()
 	}
 	var zero T
-	return zero, &Error{Status(status), message}
+	cause := &Error{Status(status), message}
+	if code := C.GoString(C.accel_error_code(failure)); code != "" && code != cause.Status.String() {
+		return zero, &Unmet{code, cause}
+	}
+	return zero, cause
 }

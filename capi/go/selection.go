@@ -103,6 +103,18 @@ func (s *System) Select(needs Requirements) (*Device, error) {
 	})
 }
 
+// Require is Select for a program that cannot do without its GPU. There is no fallback, and the
+// error has the cause and the remedy, written for the program's user. See [Unmet].
+func (s *System) Require(needs Requirements) (*Device, error) {
+	s = s.lookingAt(needs)
+	var args arguments
+	defer args.free()
+	rawNeeds := needs.raw(&args)
+	return s.ask(&args, func(raw *C.accel_system, out **C.accel_device, e **C.accel_error) C.accel_status {
+		return C.accel_require(raw, rawNeeds, out, e)
+	})
+}
+
 // Selection returns the full answer. It succeeds even if nothing fits: then it holds no device.
 func (s *System) Selection(needs Requirements) (*Selection, error) {
 	s = s.lookingAt(needs)

@@ -5,11 +5,13 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import amalgam
 import cpp
 import exports
 import go
 import header
 import internal
+import python
 import rust
 from spelling import NOTICE
 
@@ -19,8 +21,11 @@ Mirror = Callable[[header.Header], Iterable[str]]
 
 WHOLE_FILES: dict[str, Mirror] = {
     "capi/accel.def": exports.module_definition,
+    "capi/amalgam/accel.cpp": amalgam.source,
     "capi/go/enums.go": go.constants,
     "capi/libaccel.map": exports.version_script,
+    "capi/python/accel/_enums.py": python.enumerations,
+    "capi/python/accel/_native.py": python.declarations,
     "capi/rust/src/enums.rs": rust.enumerations,
     "capi/rust/src/sys.rs": rust.sys,
     "capi/rust/src/sys/latest.rs": rust.latest,

@@ -12,7 +12,9 @@ CPP, INTERNAL = "include/accel/accel.hpp", "src/model/enums.hpp"
 SYS, RUST = "capi/rust/src/sys/latest.rs", "capi/rust/src/enums.rs"
 GO, EXPORTS = "capi/go/enums.go", "capi/libaccel.map"
 FIRST_SYS, DLL_EXPORTS = "capi/rust/src/sys.rs", "capi/accel.def"
-MIRRORS = {CPP, INTERNAL, SYS, FIRST_SYS, RUST, GO, EXPORTS, DLL_EXPORTS}
+PYTHON, CTYPES = "capi/python/accel/_enums.py", "capi/python/accel/_native.py"
+MIRRORS = {CPP, INTERNAL, SYS, FIRST_SYS, RUST, GO, PYTHON, CTYPES, EXPORTS, DLL_EXPORTS}
+AMALGAM = "capi/amalgam/accel.cpp"
 
 LAST_LINES = "#ifdef __cplusplus\n}"
 
@@ -22,7 +24,9 @@ class Mirrors(unittest.TestCase):
         self.tree = Path(tempfile.mkdtemp(prefix="accel-mirrors-"))
         self.addCleanup(shutil.rmtree, self.tree)
         shutil.copytree(ROOT / "capi/mirrors", self.tree / "capi/mirrors")
-        for path in ("dev", HEADER, *MIRRORS):
+        # The amalgam lists the sources, so they must be there too.
+        sources = [*ROOT.glob("src/**/*.cpp"), *ROOT.glob("capi/*.cpp")]
+        for path in ("dev", HEADER, AMALGAM, *MIRRORS, *(s.relative_to(ROOT) for s in sources)):
             (self.tree / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / path, self.tree / path)
 
@@ -61,6 +65,7 @@ class Mirrors(unittest.TestCase):
         self.assert_has(SYS, f"pub const ACCEL_PROPERTY_FAN_MHZ: accel_property = {value};")
         self.assert_has(RUST, "/// At rest. FanMhz = ACCEL_PROPERTY_FAN_MHZ, }")
         self.assert_has(GO, f"PropertyFanMHz Property = {value} // at rest )")
+        self.assert_has(PYTHON, f"#: at rest FAN_MHZ = Member({value}) class")
 
     def test_a_backend_reaches_every_language(self):
         value = self.add_enumerator("accel_backend", "ACCEL_BACKEND_NEW_API")
@@ -71,11 +76,13 @@ class Mirrors(unittest.TestCase):
         self.assert_has(SYS, f"pub const ACCEL_BACKEND_NEW_API: accel_backend = {value};")
         self.assert_has(RUST, "NewApi = ACCEL_BACKEND_NEW_API, }")
         self.assert_has(GO, f"BackendNewApi Backend = {value} )")
+        self.assert_has(PYTHON, f"NEW_API = Member({value}) class")
 
-    def test_a_field_reaches_rust_but_not_the_structs_of_the_first_release(self):
+    def test_a_field_reaches_rust_and_python_but_not_the_structs_of_the_first_release(self):
         self.insert("const char *const *added; char match[8];", before="} accel_options;")
         self.generate()
         self.assert_has(SYS, "pub added: *const *const c_char, pub r#match: [c_char; 8], }")
+        self.assert_has(CTYPES, '("added", POINTER(c_char_p)), ("match", c_char * 8), )')
         self.assertEqual(self.read(FIRST_SYS), (ROOT / FIRST_SYS).read_text())
 
     def test_a_later_function_gets_a_node_that_inherits_the_one_before(self):
@@ -90,6 +97,8 @@ class Mirrors(unittest.TestCase):
         self.generate()
         self.assert_has(SYS, "pub fn accel_added_count(system: *const accel_system) -> usize;")
         self.assert_has(SYS, "pub fn accel_added_free(added: *mut *mut c_char);")
+        self.assert_has(CTYPES, 'int] = Function("accel_added_count", c_size_t, c_void_p)')
+        self.assert_has(CTYPES, 'None] = Function("accel_added_free", None, POINTER(c_void_p))')
         self.assertTrue(self.read(EXPORTS).startswith(first_node + "};\nACCEL_1.1 {"))
         self.assert_has(EXPORTS, "ACCEL_1.100 { global: accel_last; } ACCEL_1.99;")
 
@@ -112,7 +121,7 @@ class Mirrors(unittest.TestCase):
         self.assertEqual(result.returncode, 1)
         self.assertEqual(
             {path for path in MIRRORS if path in result.stderr},
-            MIRRORS - {EXPORTS, DLL_EXPORTS, FIRST_SYS},
+            MIRRORS - {EXPORTS, DLL_EXPORTS, FIRST_SYS, CTYPES},
         )
         self.assertIn("./dev mirrors", result.stderr)
         for path in MIRRORS:

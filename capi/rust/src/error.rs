@@ -6,6 +6,7 @@ use crate::{ffi, sys, ErrorKind};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
+    code: &'static str,
     message: String,
 }
 
@@ -18,9 +19,16 @@ impl Error {
         self.kind
     }
 
+    /// A stable name for the cause: the kind's name, or from [`System::require`](crate::System::require)
+    /// a finding's or a candidate's code.
+    pub fn code(&self) -> &'static str {
+        self.code
+    }
+
     pub(crate) fn invalid(message: String) -> Self {
         Self {
             kind: ErrorKind::InvalidArgument,
+            code: name_of(sys::ACCEL_ERROR_INVALID_ARGUMENT),
             message,
         }
     }
@@ -34,6 +42,11 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+fn name_of(status: sys::accel_status) -> &'static str {
+    // SAFETY: the string is static.
+    unsafe { ffi::name(sys::accel_enum_name(sys::ACCEL_ENUM_STATUS, status)) }.unwrap_or_default()
+}
+
 /// Makes a call that writes its answer over `value` and reports through an `accel_error`.
 pub(crate) fn call<T>(
     mut value: T,
@@ -45,14 +58,18 @@ pub(crate) fn call<T>(
         return Ok(value);
     }
     // SAFETY: the error is null or ours, and its message is copied before it is freed.
-    let message = unsafe {
+    let (code, message) = unsafe {
+        let code = ffi::name(sys::accel_error_code(error));
         let message = ffi::text(sys::accel_error_message(error));
         sys::accel_error_free(error);
-        message
+        (code, message)
     };
     let kind = ErrorKind::from_raw(status);
     Err(Error {
         kind,
+        code: code
+            .filter(|c| !c.is_empty())
+            .unwrap_or_else(|| name_of(status)),
         message: message
             .filter(|m| !m.is_empty())
             .unwrap_or_else(|| kind.to_string()),

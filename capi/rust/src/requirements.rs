@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use crate::ffi::{Arguments, Versioned};
+use crate::error::call;
+use crate::ffi::{self, Arguments, Versioned};
 use crate::sys::latest as sys;
 use crate::{Backend, ComputeCapability, CudaVersion, DeviceType, Dtype, Preference, Result};
 
@@ -173,4 +174,13 @@ impl Requirements {
             ..Versioned::blank()
         })
     }
+}
+
+/// Reads `12GB` (powers of 1000) or `6 GiB` (powers of 1024) as bytes.
+pub fn parse_size(text: &str) -> Result<u64> {
+    let text = ffi::c_string(text)?;
+    // SAFETY: the text outlives the call.
+    call(0, |out, error| unsafe {
+        sys::accel_parse_size(text.as_ptr(), out, error)
+    })
 }

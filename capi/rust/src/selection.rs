@@ -69,6 +69,17 @@ impl System {
         .map(|device| unsafe { Device::new(device) })
     }
 
+    /// As [`System::select`], for a program that cannot do without its GPU. There is no fallback,
+    /// and the error has the cause and the remedy, written for the program's user.
+    pub fn require(&self, needs: &Requirements) -> Result<Device<'_>> {
+        let mut arguments = Arguments::default();
+        let needs = needs.to_raw(&mut arguments)?;
+        call(ptr::null(), |out, error| unsafe {
+            sys::accel_require(self.raw, &needs, out, error)
+        })
+        .map(|device| unsafe { Device::new(device) })
+    }
+
     /// The full answer. It succeeds even if nothing fits: then it holds no device.
     ///
     /// ```

@@ -219,6 +219,18 @@ extern "C" {
         device: *mut *const accel_device,
         error: *mut *mut accel_error,
     ) -> accel_status;
+    pub fn accel_require(
+        system: *const accel_system,
+        requirements: *const accel_requirements,
+        device: *mut *const accel_device,
+        error: *mut *mut accel_error,
+    ) -> accel_status;
+    pub fn accel_discover_for(
+        options: *const accel_options,
+        requirements: *const accel_requirements,
+        system: *mut *mut accel_system,
+        error: *mut *mut accel_error,
+    ) -> accel_status;
     pub fn accel_selection_create(
         system: *const accel_system,
         requirements: *const accel_requirements,

@@ -4,7 +4,9 @@ use std::{fmt, ptr};
 use crate::error::call;
 use crate::ffi::{self, Arguments};
 use crate::sys::latest as sys;
-use crate::{Backend, CudaVersion, Device, DeviceType, Dtype, Options, Origin, Result};
+use crate::{
+    Backend, CudaVersion, Device, DeviceType, Dtype, Options, Origin, Requirements, Result,
+};
 
 /// The devices of a machine, as they were at discovery.
 ///
@@ -35,6 +37,16 @@ impl System {
     pub fn discover_with(options: &Options) -> Result<Self> {
         Self::create(options, |options, out, error| unsafe {
             sys::accel_discover(options, out, error)
+        })
+    }
+
+    /// As [`System::discover_with`], but it also asks for what a selection with these requirements
+    /// needs: free memory, topology and, unless the options name them, backends.
+    pub fn discover_for(needs: &Requirements, options: &Options) -> Result<Self> {
+        let mut arguments = Arguments::default();
+        let needs = needs.to_raw(&mut arguments)?;
+        Self::create(options, |options, out, error| unsafe {
+            sys::accel_discover_for(options, &needs, out, error)
         })
     }
 

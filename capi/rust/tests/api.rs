@@ -379,3 +379,30 @@ fn everything_crosses_threads() {
         }
     });
 }
+
+#[test]
+fn require_gives_the_cause_and_its_code() {
+    let system = machine();
+    let roomy = Requirements::new().min_memory(parse_size("20 GB").unwrap());
+    assert_eq!(system.require(&roomy).unwrap().id(), "cuda:1");
+    let error = system
+        .require(&Requirements::new().architectures("12.0"))
+        .unwrap_err();
+    assert_eq!(
+        (error.kind(), error.code()),
+        (ErrorKind::NotFound, "no-kernel-image")
+    );
+    assert_eq!(parse_size("6GiB"), Ok(6 << 30));
+    assert_eq!(parse_size("6G").unwrap_err().code(), "invalid-argument");
+    assert_eq!(parse_size("6\0").unwrap_err().code(), "invalid-argument");
+}
+
+#[test]
+fn discover_for_asks_the_backend_that_is_named() {
+    let asked = |needs| {
+        let system = System::discover_for(&needs, &own()).unwrap();
+        system.to_json().unwrap().contains("\"hip\"")
+    };
+    assert!(!asked(Requirements::new()));
+    assert!(asked(Requirements::new().architectures("gfx1100")));
+}

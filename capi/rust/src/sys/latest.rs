@@ -405,6 +405,7 @@ extern "C" {
     pub fn accel_version_at_least(version: u32) -> bool;
     pub fn accel_error_message(error: *const accel_error) -> *const c_char;
     pub fn accel_error_free(error: *mut accel_error);
+    pub fn accel_error_code(error: *const accel_error) -> *const c_char;
     pub fn accel_string_free(string: *mut c_char);
     pub fn accel_enum_name(enumeration: accel_enum, value: i32) -> *const c_char;
     pub fn accel_enum_parse(
@@ -423,12 +424,18 @@ extern "C" {
         version: *mut u32,
         error: *mut *mut accel_error,
     ) -> accel_status;
+    pub fn accel_parse_size(
+        text: *const c_char,
+        bytes: *mut u64,
+        error: *mut *mut accel_error,
+    ) -> accel_status;
     pub fn accel_feature_name(index: usize) -> *const c_char;
     pub fn accel_discover(
         options: *const accel_options,
         system: *mut *mut accel_system,
         error: *mut *mut accel_error,
     ) -> accel_status;
+    pub fn accel_helper_main(argc: i32, argv: *mut *mut c_char);
     pub fn accel_default_system() -> *const accel_system;
     pub fn accel_default_system_with(backends: u32) -> *const accel_system;
     pub fn accel_load_snapshot(
@@ -556,6 +563,18 @@ extern "C" {
         system: *const accel_system,
         requirements: *const accel_requirements,
         device: *mut *const accel_device,
+        error: *mut *mut accel_error,
+    ) -> accel_status;
+    pub fn accel_require(
+        system: *const accel_system,
+        requirements: *const accel_requirements,
+        device: *mut *const accel_device,
+        error: *mut *mut accel_error,
+    ) -> accel_status;
+    pub fn accel_discover_for(
+        options: *const accel_options,
+        requirements: *const accel_requirements,
+        system: *mut *mut accel_system,
         error: *mut *mut accel_error,
     ) -> accel_status;
     pub fn accel_selection_create(

@@ -1,36 +1,31 @@
 //! Finds libaccel through pkg-config, or in the folder that ACCEL_LIB_DIR names.
 
-use std::env;
-use std::process::{exit, Command};
+use std::process::Command;
 
-fn main() {
+use crate::setting;
+
+pub fn link() -> Result<(), String> {
     // Windows seldom has pkg-config.
-    println!("cargo:rerun-if-env-changed=ACCEL_LIB_DIR");
-    if let Some(folder) = env::var("ACCEL_LIB_DIR").ok().filter(|it| !it.is_empty()) {
+    if let Some(folder) = setting("ACCEL_LIB_DIR") {
         println!("cargo:rustc-link-search=native={folder}");
         println!("cargo:rustc-link-lib=accel");
-        return;
+        return Ok(());
     }
-    for variable in ["", "_PATH", "_LIBDIR", "_SYSROOT_DIR"] {
+    for variable in ["_PATH", "_LIBDIR", "_SYSROOT_DIR"] {
         println!("cargo:rerun-if-env-changed=PKG_CONFIG{variable}");
     }
-    let flags = link_flags().unwrap_or_else(|why| {
-        eprintln!("{why}");
-        eprintln!("Install libaccel, and put the folder that holds accel.pc in PKG_CONFIG_PATH.");
-        eprintln!("Without pkg-config, set ACCEL_LIB_DIR to the lib folder of its package.");
-        exit(1)
-    });
-    for flag in words(&flags) {
+    for flag in words(&link_flags()?) {
         if let Some(folder) = flag.strip_prefix("-L") {
             println!("cargo:rustc-link-search=native={folder}");
         } else if let Some(library) = flag.strip_prefix("-l") {
             println!("cargo:rustc-link-lib={library}");
         }
     }
+    Ok(())
 }
 
 fn link_flags() -> Result<String, String> {
-    let program = env::var("PKG_CONFIG").unwrap_or_else(|_| "pkg-config".into());
+    let program = setting("PKG_CONFIG").unwrap_or_else(|| "pkg-config".into());
     let wanted = concat!(
         "accel >= ",
         env!("CARGO_PKG_VERSION_MAJOR"),
