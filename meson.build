@@ -35,6 +35,15 @@ public_includes = include_directories('include')
 subdir('src')
 subdir('capi')
 
+# In the Python package the three files stand side by side, and a wheel cannot hold a link.
+for_python = get_option('python')
+in_package = {}
+if for_python
+  package_dir = import('python').find_installation().get_install_dir(pure: false, subdir: 'accel')
+  install_subdir('capi/python/accel', install_dir: package_dir, strip_directory: true, exclude_directories: '__pycache__')
+  in_package = {'install_dir': package_dir}
+endif
+
 if on_windows
   library_options = {
     'sources': static_only ? [] : files('src/os/windows/dll_main.cpp'),
@@ -45,9 +54,9 @@ else
   library_options = {
     'link_args': runtime_link_args + ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete'],
     'link_depends': version_script,
-    'version': meson.project_version(),
     'soversion': '1',
   }
+  library_options += for_python ? {} : {'version': meson.project_version()}
 endif
 # The helper and the command stand beside the library here, so that it finds the helper.
 accel_library = library(
@@ -57,7 +66,7 @@ accel_library = library(
   dependencies: system_libraries,
   override_options: cpp20,
   install: true,
-  kwargs: library_options,
+  kwargs: library_options + in_package,
 )
 helper = executable(
   'accel-probe',
@@ -67,7 +76,7 @@ helper = executable(
   link_args: runtime_link_args,
   override_options: cpp20,
   install: true,
-  install_dir: helper_dir,
+  install_dir: for_python ? package_dir : helper_dir,
 )
 accel_dep = declare_dependency(link_with: accel_library, include_directories: public_includes, compile_args: linkage_args)
 meson.override_dependency('accel', accel_dep)
@@ -80,12 +89,15 @@ cli = executable(
   link_args: runtime_link_args,
   override_options: as_one_unit,
   install: true,
-  install_rpath: '$ORIGIN' / relative_paths['bindir_to_libdir'],
+  install_rpath: for_python ? '$ORIGIN' : '$ORIGIN' / relative_paths['bindir_to_libdir'],
+  kwargs: in_package,
 )
 
-install_headers('include/accel/accel.h', 'include/accel/accel.hpp', subdir: 'accel')
-install_man('docs/accel.1')
-subdir('capi/package')
+if not for_python
+  install_headers('include/accel/accel.h', 'include/accel/accel.hpp', subdir: 'accel')
+  install_man('docs/accel.1')
+  subdir('capi/package')
+endif
 
 tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
 gtest = dependency('gtest_main', required: tests_option, include_type: 'system')
