@@ -17,6 +17,7 @@ test_sources = files(
   'diagnosis/windows_test.cpp',
   'discovery/cache_test.cpp',
   'discovery/isolation_test.cpp',
+  'discovery/own_helper_test.cpp',
   'discovery/quick_test.cpp',
   'discovery/topology_test.cpp',
   'discovery/triton_test.cpp',
@@ -35,6 +36,7 @@ test_sources = files(
   'policy/compatibility_test.cpp',
   'policy/connected_test.cpp',
   'policy/fit_test.cpp',
+  'policy/require_test.cpp',
   'policy/selection_test.cpp',
   'products/archive_test.cpp',
   'products/folder_test.cpp',
@@ -89,6 +91,13 @@ test_needs += executable(
   'discovery/forking_host.cpp',
   include_directories: public_includes,
   dependencies: system_libraries,
+  link_args: on_windows ? '-static' : [],
+)
+test_needs += executable(
+  'own-helper',
+  'discovery/own_helper.cpp',
+  include_directories: test_includes,
+  dependencies: [accel_dep, system_libraries],
   link_args: on_windows ? '-static' : [],
 )
 accel_tests = executable(

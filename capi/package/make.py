@@ -57,7 +57,9 @@ def install(system: str, folder: Path) -> Path:
 
 def tarball(folder: Path) -> Path:
     file = DIST / f"{folder.name}.tar.gz"
-    run("tar", "--owner=0", "--group=0", "--sort=name", "-czf", file, folder.name, cwd=folder.parent)
+    run(
+        "tar", "--owner=0", "--group=0", "--sort=name", "-czf", file, folder.name, cwd=folder.parent
+    )
     return file
 
 
@@ -65,7 +67,11 @@ def add_sources(package: Path) -> None:
     """The library's sources and the headers that they need, laid out as in a checkout."""
     flags = ["-std=c++20", "-Icapi/amalgam", "-Iinclude", "-Isrc"]
     needed = shlex.split(run("g++", *flags, "-M", "capi/amalgam/accel.cpp").replace("\\\n", " "))
-    ours = [*ROOT.glob("capi/*.[ch]pp"), *ROOT.glob("capi/amalgam/*"), ROOT / "include/accel/accel.h"]
+    ours = [
+        *ROOT.glob("capi/*.[ch]pp"),
+        *ROOT.glob("capi/amalgam/*"),
+        ROOT / "include/accel/accel.h",
+    ]
     ours += (path for path in ROOT.glob("src/**/*.[ch]pp") if path.parent != ROOT / "src/cli")
     for path in ours:
         copy(path, package / "libaccel" / path.relative_to(ROOT))
@@ -117,15 +123,16 @@ def make_go(scratch: Path) -> Path:
 def pack_wheel(system: str, platform: str, scratch: Path, into: Path) -> Path:
     """The same files and metadata as meson-python gives, around binaries that are built already."""
     # Only the environment that ./dev makes for wheels has these two.
-    import tomllib
-
     import pyproject_metadata
+    import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     project["project"] |= {"version": VERSION, "dynamic": []}
     metadata = pyproject_metadata.StandardMetadata.from_pyproject(project, ROOT)
 
-    package = Path(shutil.copytree(ROOT / "capi/python/accel", scratch / "wheel/accel", ignore=LITTER))
+    package = Path(
+        shutil.copytree(ROOT / "capi/python/accel", scratch / "wheel/accel", ignore=LITTER)
+    )
     installed = install(system, scratch / "installed")
     for name in NATIVE_FILES[system]:
         shutil.copy(installed / name, package)

@@ -1,5 +1,7 @@
 #include "policy/require.hpp"
 
+#include <algorithm>
+
 #include "model/error.hpp"
 #include "policy/selection.hpp"
 
@@ -7,7 +9,7 @@ namespace libaccel {
 namespace {
 
 constexpr std::string_view use_another =
-    "Use a GPU that meets these needs, or a build of this program that suits this machine.";
+    "Use a machine whose GPU suits this program, or a build of it that suits this machine.";
 
 struct Obstacle {
     const char *code;
@@ -30,10 +32,13 @@ Obstacle obstacle_of(const Candidate &candidate, const Device &device, const Sys
         if (candidate.code == Reason::not_usable && finding.device == &device)
             return obstacle_of(finding);
     }
+    const bool old_driver =
+        candidate.code == Reason::driver_too_old || candidate.code == Reason::ptx_too_new;
     return {name_of(candidate.code),
             text("{}{}: {}.", device.id,
                  device.name.value_or("").empty() ? "" : text(" ({})", *device.name),
-                 candidate.message)};
+                 candidate.message),
+            old_driver ? "Update the GPU's driver." : ""};
 }
 
 // What stops the APIs that the program needs comes first. Any other API's trouble is no cause.
@@ -72,14 +77,14 @@ const Device &require_device(const System &system, Requirements needs) {
     constexpr std::size_t most = 8;
     if (found.size() > most) found.erase(found.begin() + most, found.end());
     std::string message = "no device here can run this program";
-    bool remedied = false;
+    std::vector<std::string> remedies;
     for (const Obstacle &obstacle : found) {
         message += "\n  " + obstacle.cause;
-        if (obstacle.remedy.empty()) continue;
-        message += "\n  Remedy: " + obstacle.remedy;
-        remedied = true;
+        if (!obstacle.remedy.empty() && std::ranges::count(remedies, obstacle.remedy) == 0)
+            remedies.push_back(obstacle.remedy);
     }
-    if (!remedied) message += text("\n  Remedy: {}", use_another);
+    if (remedies.empty()) remedies.emplace_back(use_another);
+    for (const std::string &remedy : remedies) message += "\n  Remedy: " + remedy;
     throw Error(ACCEL_ERROR_NOT_FOUND, message, found.front().code);
 }
 

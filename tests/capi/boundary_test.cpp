@@ -117,6 +117,9 @@ std::string header() { return read_file(source("include/accel/accel.h")); }
 
 TEST_F(EveryMix, OfNullArgumentsIsSurvivedByEveryFunction) {
 #define CALL(function) call(#function, function)
+    // In a child, or this program would be the helper of every later test.
+    EXPECT_EXIT((CALL(accel_helper_main), std::_Exit(0)), testing::ExitedWithCode(0), "");
+    called.insert("accel_helper_main");
     CALL(accel_arch_at_least);
     CALL(accel_arch_describe);
     CALL(accel_arch_dtype_level);
@@ -165,8 +168,10 @@ TEST_F(EveryMix, OfNullArgumentsIsSurvivedByEveryFunction) {
     CALL(accel_device_supports_sub_group_size);
     CALL(accel_device_to_json);
     CALL(accel_discover);
+    CALL(accel_discover_for);
     CALL(accel_enum_name);
     CALL(accel_enum_parse);
+    CALL(accel_error_code);
     CALL(accel_error_free);
     CALL(accel_error_message);
     CALL(accel_feature_name);
@@ -177,6 +182,7 @@ TEST_F(EveryMix, OfNullArgumentsIsSurvivedByEveryFunction) {
     CALL(accel_load_snapshot);
     CALL(accel_parse_compute_capability);
     CALL(accel_parse_cuda_version);
+    CALL(accel_parse_size);
     CALL(accel_parse_snapshot);
     CALL(accel_pick_build);
     CALL(accel_pick_create);
@@ -189,6 +195,7 @@ TEST_F(EveryMix, OfNullArgumentsIsSurvivedByEveryFunction) {
     CALL(accel_pick_to_json);
     CALL(accel_query_cuda_runtime);
     CALL(accel_query_triton);
+    CALL(accel_require);
     CALL(accel_select);
     CALL(accel_selection_candidate_count);
     CALL(accel_selection_create);

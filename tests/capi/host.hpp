@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <functional>
 #include <latch>
 #include <map>
@@ -95,4 +96,15 @@ inline void race(const std::function<void()> &work, int count) {
             work();
         });
     }
+}
+
+// With no code, each must find two GPUs.
+inline void isolate_from_many_threads(const char *expected_code) {
+    std::filesystem::current_path("/");
+    race(
+        [&] {
+            const auto [count, code] = discover(ACCEL_ISOLATION_PROCESS);
+            REQUIRE(*expected_code != '\0' ? code == expected_code : count == 2);
+        },
+        8);
 }

@@ -143,13 +143,7 @@ void awkward_host(const char *expected_code) {
     load();
     static_cast<void>(std::signal(SIGCHLD, SIG_IGN));
     for (int fd = 0; fd <= 2; fd++) close(fd);
-    std::filesystem::current_path("/");
-    race(
-        [&] {
-            const auto [count, code] = discover(ACCEL_ISOLATION_PROCESS);
-            REQUIRE(*expected_code != '\0' ? code == expected_code : count == 2);
-        },
-        8);
+    isolate_from_many_threads(expected_code);
     REQUIRE(has_no_child() && fcntl(0, F_GETFD) == -1 && fcntl(2, F_GETFD) == -1);
 }
 

@@ -47,13 +47,7 @@ void without_streams(const char *expected_code) {
     FreeConsole();
     for (const DWORD stream : {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE})
         SetStdHandle(stream, nullptr);
-    std::filesystem::current_path("/");
-    race(
-        [&] {
-            const auto [count, code] = discover(ACCEL_ISOLATION_PROCESS);
-            REQUIRE(*expected_code != '\0' ? code == expected_code : count == 2);
-        },
-        8);
+    isolate_from_many_threads(expected_code);
     REQUIRE(has_no_child());
 }
 

@@ -143,6 +143,12 @@ void expect_no_word_of_linux(const Json &snapshot) {
     }
 }
 
+TEST(WindowsDiagnosis, OnlyError803IsStatedToBeAMismatch) {
+    EXPECT_THAT(told(report({failed("cuda", 803)}, {geforce()})), HasSubstr("does not belong"));
+    EXPECT_THAT(told(report({failed("cuda", 804)}, {geforce()})),
+                AllOf(HasSubstr("804"), Not(HasSubstr("does not belong"))));
+}
+
 TEST(WindowsDiagnosis, NoRemedyIsLinuxs) {
     const std::vector<std::vector<Json>> buses{{}, {geforce(), radeon(), card(0x8086, 0x56a0)}};
     for (const char *api : {"cuda", "hip", "opencl", "vulkan"}) {

@@ -1,5 +1,6 @@
 """What the packaging tests share. ACCEL_BUILD names a Meson build folder that is already built."""
 
+import csv
 import json
 import os
 import re
@@ -13,6 +14,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "docs/examples"
 MACHINE = ROOT / "capi/rust/tests/machine.json"
+DIST = ROOT / "build/dist"
+TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "libaccel-dev"
+GO = {"CGO_ENABLED": "1", "GOFLAGS": "-buildvcs=false", "GOPROXY": "off"}
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 # The examples ask for 12 GiB. Of MACHINE's GPUs the RTX 4090 beats the T4, the GTX 1650 has 4 GB,
@@ -93,6 +97,75 @@ def exports(library):
 def needed(binary):
     """The libraries that it needs, without their versions: libc, libstdc++."""
     return set(re.findall(r"NEEDED\s+(\S+?)\.so", run("objdump", "-p", binary)))
+
+
+def copy_sources(folder):
+    litter = shutil.ignore_patterns("target", "__pycache__")
+    for name in ("capi", "docs", "include", "src", "tests"):
+        shutil.copytree(ROOT / name, folder / name, ignore=litter)
+    for name in ("meson.build", "meson_options.txt", "pyproject.toml", "LICENSE"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def git_repository(folder):
+    """Of the sources as they are, committed or not."""
+    git = ["git", "-C", copy_sources(folder)]
+    git += ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    run(*git, "init")
+    run(*git, "add", ".")
+    run(*git, "commit", "--no-gpg-sign", "-m", "Sources")
+    return folder
+
+
+def newest(pattern):
+    return max(DIST.glob(pattern), key=os.path.getmtime)
+
+
+def unpack(pattern, folder):
+    """Unpacks one of ./dev package's files, and returns a tarball's top folder or else `folder`."""
+    folder.mkdir(parents=True)
+    if pattern.endswith((".zip", ".whl")):
+        shutil.unpack_archive(newest(pattern), folder, "zip")
+        return folder
+    run("tar", "-xf", newest(pattern), "-C", folder)
+    (top,) = folder.iterdir()
+    return top
+
+
+def rust_project(folder, source, example="alone"):
+    folder.mkdir()
+    shutil.copy(EXAMPLES / f"{example}.rs", folder)
+    (folder / "Cargo.toml").write_text(
+        f'[package]\nname = "{example}"\nversion = "0.0.0"\nedition = "2021"\n'
+        f'[[bin]]\nname = "{example}"\npath = "{example}.rs"\n'
+        f"[dependencies]\naccel = {{ {source} }}\n"
+    )
+    return folder
+
+
+def go_project(folder, module, example="alone"):
+    folder.mkdir()
+    shutil.copy(EXAMPLES / f"{example}.go", folder)
+    (folder / "go.mod").write_text(
+        f"module {example}\ngo 1.19\nrequire libaccel/accel v0.0.0\n"
+        f'replace libaccel/accel => "{module}"\n'
+    )
+    return folder
+
+
+def simulated_gpus(folder, library):
+    """The variables that give a program a simulated driver, with a T4 and an RTX 4090."""
+    with open(ROOT / "tests/data/gpus.csv", encoding="utf-8") as table:
+        rows = {row["name"]: row for row in csv.DictReader(table)}
+    lines = []
+    for name in ("Tesla T4", "NVIDIA GeForce RTX 4090"):
+        lines += [
+            "[cuda.device]",
+            *(f"{key}={value}" for key, value in rows[name].items() if value),
+        ]
+    (folder / "machine").write_text("\n".join(lines) + "\n")
+    return {"ACCEL_CUDA_LIBRARY": library, "SIM_MACHINE": folder / "machine"}
 
 
 class Prefix:

@@ -9,25 +9,12 @@ ISOLATE = ROOT / "tests/packaging/isolate.c"
 ACCEL_ERROR_HELPER = 6
 
 
-def copy_sources(folder):
-    litter = shutil.ignore_patterns("target", "__pycache__")
-    for name in ("capi", "docs", "include", "src", "tests"):
-        shutil.copytree(ROOT / name, folder / name, ignore=litter)
-    for name in ("meson.build", "meson_options.txt"):
-        shutil.copy(ROOT / name, folder)
-    return folder
-
-
 class Subproject(support.Case):
     @classmethod
     def setUpClass(cls):
         require("meson", "ninja", "git", "gcc", "g++")
         super().setUpClass()
-        origin = copy_sources(cls.folder / "origin")
-        git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        run(*git, "init")
-        run(*git, "add", ".")
-        run(*git, "commit", "--no-gpg-sign", "-m", "Sources")
+        origin = support.git_repository(cls.folder / "origin")
 
         project = cls.folder / "project"
         (project / "subprojects").mkdir(parents=True)
@@ -87,7 +74,13 @@ class Static(support.Case):
         super().setUpClass()
         build, path = cls.folder / "build", cls.folder / "prefix"
         run(
-            *("meson", "setup", build, copy_sources(cls.folder / "source"), f"--prefix={path}"),
+            *(
+                "meson",
+                "setup",
+                build,
+                support.copy_sources(cls.folder / "source"),
+                f"--prefix={path}",
+            ),
             *("--buildtype=plain", "--default-library=static"),
             *("-Dtests=disabled", "-Dopencl=disabled", "-Dvulkan=disabled"),
         )
@@ -104,6 +97,14 @@ class Static(support.Case):
         self.assertNotIn("libaccel", support.needed(pick))
         self.assert_picks_the_4090(pick)
         run(self.link(ISOLATE, self.folder / "isolate"))
+
+    def test_a_program_that_is_its_own_helper_runs_alone(self):
+        program = self.link(EXAMPLES / "alone.c", self.folder / "alone")
+        aside = self.prefix.helper.rename(self.folder / "aside")
+        self.addCleanup(aside.rename, self.prefix.helper)
+        driver = support.shared_build() / "tests/sim/libcuda.so.1"
+        output = run(program, env=support.simulated_gpus(self.folder, driver))
+        self.assertEqual(output, "cuda:1 NVIDIA GeForce RTX 4090\n")
 
     def test_cmake_consumers_run_and_isolate(self):
         require("cmake")

@@ -6,8 +6,6 @@ import unittest
 import support
 from support import EXAMPLES, ROOT, attempt, require, run
 
-GO_MOD = "module {}\ngo 1.19\nrequire libaccel/accel v0.0.0\nreplace libaccel/accel => ../go\n"
-
 
 class Consumers(support.Case):
     @classmethod
@@ -16,14 +14,15 @@ class Consumers(support.Case):
         build = support.shared_build()
         super().setUpClass()
         cls.prefix = support.Prefix.moved(build, cls.folder)
-        cls.env = cls.prefix.env | {
-            "CARGO_TARGET_DIR": cls.folder / "target",
-            "CARGO_NET_OFFLINE": "true",
-            "RUSTDOCFLAGS": "-D warnings",
-            "CGO_ENABLED": "1",
-            "GOFLAGS": "-buildvcs=false",
-            "GOPROXY": "off",
-        }
+        cls.env = (
+            cls.prefix.env
+            | support.GO
+            | {
+                "CARGO_TARGET_DIR": cls.folder / "target",
+                "CARGO_NET_OFFLINE": "true",
+                "RUSTDOCFLAGS": "-D warnings",
+            }
+        )
         cls.c = cls.prefix.compile(
             "gcc -std=c99", EXAMPLES / "pick.c", cls.folder / "pick", *cls.prefix.flags("--libs")
         )
@@ -47,38 +46,25 @@ class Consumers(support.Case):
             self.assertEqual(t4.splitlines()[0], "cuda:0 in fp16")
             self.assertEqual(attempt(each, env=machine | {"ACCEL_DEVICE": "cuda:2"}).returncode, 1)
 
-    def project(self, example, manifest, text):
-        folder = self.folder / example.replace(".", "-")
-        folder.mkdir()
-        shutil.copy(EXAMPLES / example, folder)
-        (folder / manifest).write_text(text)
-        return folder
-
     def test_cmake_consumer(self):
         require("cmake")
         self.assert_agrees_with_c(self.prefix.cmake(EXAMPLES / "pick.c", self.folder / "cmake"))
 
     def test_rust_consumer(self):
         require("cargo")
-        folder = self.project(
-            "pick.rs",
-            "Cargo.toml",
-            '[package]\nname = "pick"\nversion = "0.0.0"\nedition = "2021"\n'
-            '[[bin]]\nname = "pick"\npath = "pick.rs"\n'
-            '[dependencies]\naccel = { path = "../rust" }\n',
-        )
+        folder = support.rust_project(self.folder / "pick-rs", 'path = "../rust"', "pick")
         run("cargo", "build", cwd=folder, env=self.env)
         self.assert_agrees_with_c(self.folder / "target/debug/pick")
 
     def test_go_consumer(self):
         require("go")
-        folder = self.project("pick.go", "go.mod", GO_MOD.format("pick"))
+        folder = support.go_project(self.folder / "pick-go", self.module, "pick")
         run("go", "build", cwd=folder, env=self.env)
         self.assert_agrees_with_c(folder / "pick")
 
     def test_the_go_launcher_starts_the_right_build_on_each_machine(self):
         require("go")
-        folder = self.project("launch.go", "go.mod", GO_MOD.format("launch"))
+        folder = support.go_project(self.folder / "launch-go", self.module, "launch")
         run("go", "build", cwd=folder, env=self.env)
         for build in ("cuda", "rocm", "vulkan", "avx2", "plain"):
             server = folder / "lib" / build / "server"
@@ -118,7 +104,7 @@ class Consumers(support.Case):
             "cargo", "clippy", "--all-targets", "--", "-D", "warnings", cwd=self.crate, env=self.env
         )
         run("cargo", "fmt", "--check", cwd=self.crate, env=self.env)
-        run("rustfmt", "--check", "--edition=2021", EXAMPLES / "pick.rs")
+        run("rustfmt", "--check", "--edition=2021", *EXAMPLES.glob("*.rs"))
 
     def test_the_module_passes_its_tests_with_no_race(self):
         require("go")

@@ -1,12 +1,11 @@
-"""The zip for Windows, used under the Wine that ./dev windows has started."""
+"""The packages on Windows, used under the Wine that ./dev windows has started."""
 
-import csv
 import glob
 import json
 import os
 import re
 import shutil
-import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import support
 from support import EXAMPLES, MACHINE, ROOT, WARNINGS, attempt, run
@@ -14,36 +13,32 @@ from support import EXAMPLES, MACHINE, ROOT, WARNINGS, attempt, run
 MINGW = "x86_64-w64-mingw32"
 SIMULATED = ROOT / "build/windows/tests/sim"
 CLANG_CL = min(glob.glob("/usr/bin/clang-cl*"), default="clang-cl")
+BEST = "cuda:1 NVIDIA GeForce RTX 4090\n"
+# Debian's own has the standard library for Windows.
+CARGO = {
+    "RUSTC": "/usr/bin/rustc",
+    "RUSTFLAGS": "-D warnings",
+    "CARGO_TARGET_X86_64_PC_WINDOWS_GNU_LINKER": f"{MINGW}-gcc-posix",
+    "CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER": "wine",
+}
+CGO = support.GO | {"GOOS": "windows", "CC": f"{MINGW}-gcc-posix", "CXX": f"{MINGW}-g++-posix"}
 
 
 def on_windows(path):
     return "Z:" + str(path).replace("/", "\\")
 
 
-def recorded_gpu(name):
-    with open(ROOT / "tests/data/gpus.csv", encoding="utf-8") as table:
-        row = next(row for row in csv.DictReader(table) if row["name"] == name)
-    return "[cuda.device]\n" + "".join(f"{key}={value}\n" for key, value in row.items() if value)
-
-
 class Package(support.Case):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        (archive,) = (ROOT / "build/dist").glob("libaccel-*-windows-x86_64.zip")
         cls.odd = cls.folder / "Программы и 应用 (x64)"
         # Linkers and cgo take their flags more easily from a plain path.
         cls.plain = cls.folder / "plain"
         for folder in (cls.odd, cls.plain):
-            with zipfile.ZipFile(archive) as unpacked:
-                unpacked.extractall(folder)
+            support.unpack("libaccel-*-windows-x86_64.zip", folder)
         cls.bin = cls.plain / "bin"
-        machine = cls.folder / "machine"
-        machine.write_text(recorded_gpu("Tesla T4") + recorded_gpu("NVIDIA GeForce RTX 4090"))
-        cls.driver = {
-            "ACCEL_CUDA_LIBRARY": on_windows(SIMULATED / "nvcuda.dll"),
-            "SIM_MACHINE": machine,
-        }
+        cls.driver = support.simulated_gpus(cls.folder, on_windows(SIMULATED / "nvcuda.dll"))
         cls.found = {"WINEPATH": on_windows(cls.bin)}
 
     def accel(self, *arguments, **options):
@@ -188,7 +183,7 @@ class Package(support.Case):
             attempt("wine", program, env=self.found).returncode, 1, "PATH is not searched"
         )
         beside = shutil.copy(program, self.odd / "bin")
-        self.assertEqual(run("wine", beside, env=self.driver), "cuda:1 NVIDIA GeForce RTX 4090\n")
+        self.assertEqual(run("wine", beside, env=self.driver), BEST)
 
     def test_cmake_finds_it(self):
         build = support.cmake_project(
@@ -204,15 +199,11 @@ class Package(support.Case):
         crate = shutil.copytree(
             ROOT / "capi/rust", self.folder / "rust", ignore=shutil.ignore_patterns("target")
         )
-        # Debian's own has the standard library for Windows.
-        env = self.found | {
-            "ACCEL_LIB_DIR": self.plain / "lib",
-            "RUSTC": "/usr/bin/rustc",
-            "RUSTFLAGS": "-D warnings",
-            "CARGO_HOME": self.folder / "cargo",
-            "CARGO_TARGET_X86_64_PC_WINDOWS_GNU_LINKER": f"{MINGW}-gcc-posix",
-            "CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER": "wine",
-        }
+        env = (
+            self.found
+            | CARGO
+            | {"ACCEL_LIB_DIR": self.plain / "lib", "CARGO_HOME": self.folder / "cargo"}
+        )
         output = run(
             "/usr/bin/cargo",
             "test",
@@ -226,16 +217,52 @@ class Package(support.Case):
 
     def test_the_go_module_passes_its_tests(self):
         module = shutil.copytree(ROOT / "capi/go", self.folder / "go")
-        env = self.found | {
-            "GOOS": "windows",
-            "CC": f"{MINGW}-gcc-posix",
-            "CGO_ENABLED": "1",
-            "CGO_CFLAGS": f"-I{self.plain}/include",
-            "CGO_LDFLAGS": f"-L{self.plain}/lib",
-            "GOFLAGS": "-buildvcs=false",
-            "GOPROXY": "off",
-        }
+        env = (
+            self.found
+            | CGO
+            | {"CGO_CFLAGS": f"-I{self.plain}/include", "CGO_LDFLAGS": f"-L{self.plain}/lib"}
+        )
         run("go", "vet", cwd=module, env=env)
         self.assertGreater(
             run("go", "test", "-v", "-exec=wine", cwd=module, env=env).count("--- PASS"), 15
         )
+
+    def test_the_wheel_selects_and_passes_its_tests(self):
+        site = self.folder / "site пакеты"
+        run(
+            *(
+                support.TOOLS / "wheels/bin/python",
+                "-m",
+                "pip",
+                "install",
+                "--no-index",
+                "--no-deps",
+            ),
+            *("--platform=win_amd64", "--target", site, support.newest("libaccel-*-win_amd64.whl")),
+        )
+        python = ("wine", "C:/python/python.exe")
+        env = {"PYTHONPATH": on_windows(site), "SIM_CUDA": self.driver["ACCEL_CUDA_LIBRARY"]}
+        self.assertEqual(run(*python, "-m", "accel", "select", env=env | self.driver), "cuda:1\n")
+        tests = on_windows(ROOT / "capi/python/tests")
+        result = attempt(*python, "-m", "unittest", "discover", "-s", tests, env=env)
+        self.assertRegex(result.stderr, r"\nRan \d\d+ tests.*\n\nOK( \(skipped=\d\))?\n$")
+
+    def test_rust_and_go_programs_are_one_file_each(self):
+        crate = support.unpack("accel-*.crate", self.folder / "crate")
+        module = support.unpack("libaccel-*-go.tar.gz", self.folder / "module")
+        rust = support.rust_project(self.folder / "alone-rs", f'path = "{crate}"')
+        go = support.go_project(self.folder / "alone-go", module)
+        cargo = ("/usr/bin/cargo", "build", "--offline", "--target=x86_64-pc-windows-gnu")
+        with ThreadPoolExecutor() as pool:
+            building = pool.submit(run, "go", "build", cwd=go, env=CGO)
+            run(*cargo, cwd=rust, env=CARGO | {"CARGO_HOME": self.folder / "cargo"})
+            building.result()
+        broken = self.folder / "crashing"
+        broken.write_text("[cuda]\non_init=crash\n")
+        for name, folder in {"rust": rust / "target/x86_64-pc-windows-gnu/debug", "go": go}.items():
+            empty = self.folder / f"только {name}"
+            empty.mkdir()
+            program = shutil.move(folder / "alone.exe", empty)
+            self.assertEqual(run("wine", program, env=self.driver), BEST)
+            output = run("wine", program, env=self.driver | {"SIM_MACHINE": broken})
+            self.assertRegex(output, "^cpu:0 ")

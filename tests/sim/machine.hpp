@@ -84,14 +84,16 @@ inline void parse_uuid(const std::string &uuid, void *bytes) {
     }
 }
 
-// Does what a broken driver does: hang, crash, exit or print. With "hang-in-child" it waits for a
-// child of its own, which hangs.
+// Does what a broken driver does: hang, crash, abort, exit or print. With "hang-in-child" it waits
+// for a child of its own, which hangs.
 inline void misbehave(const std::string &how) {
     if (how == "hang" || how == "hang-in-child") {
         log_call("hang " + std::to_string(prepare_to_hang(how == "hang-in-child")));
         for (;;) take_time(1000);
     } else if (how == "crash") {
         crash();
+    } else if (how == "abort") {
+        std::abort();
     } else if (how == "exit") {
         std::_Exit(0);
     } else if (how == "print") {

@@ -14,10 +14,12 @@ struct Lack {
 
 constexpr Lack lacks[] = {
     {"Windows has no fork",
-     "Guest.*Fork* Guest.AChildOfAProcess* Quick.AChildCannotStartCuda* Findings.DoNotBlameAFork*"},
+     "Guest.*Fork* Guest.AChildOfAProcess* Quick.AChildCannotStartCuda* Findings.DoNotBlameAFork* "
+     "OwnHelper.DoesNotFork*"},
     {"Windows has no signals, process groups or zombies",
      "Guest.AHelperThatTheHostHasReaped* Guest.ACancelledThread* Isolation.*Teardown* "
-     "Isolation.WithTheHelperKilled* Isolation.AHelperClosesTheDescriptors* Archive.ALongJob*"},
+     "Isolation.WithTheHelperKilled* Isolation.AHelperClosesTheDescriptors* Archive.ALongJob* "
+     "OwnHelper.LeavesARuntime* OwnHelper.TheProgramsSignal*"},
     {"Windows has no limits on a process's address space or descriptors",
      "Guest.ADriverThatThereIsNoRoom* StarvedGuest.AProgramInC*"},
     {"Windows does not let a program replace a DLL's operator new",
@@ -43,6 +45,7 @@ constexpr Lack lacks[] = {
      "Isolation.ACompleteReport* "
      "Isolation.ACrashIsSeenThough* Isolation.AGarbledReport* Isolation.HelpersRunSideBySide "
      "Isolation.WhatPythonStarted*"},
+    {"Windows cannot remove a program that is running", "OwnHelper.WorksAfterAnUpdate*"},
     {"Windows allows no control character in a file's name", "Folder.AFilesNameStaysText"},
     {"Wine has no links of Windows' own, and hides those of Linux", "Folder.LinksToOneFile*"},
     {"Wine cannot make a Vulkan instance that has no device", "RealDrivers.MesasHardware*"},

@@ -90,7 +90,14 @@ fn tool(variable: &str, cross: &str, native: &str) -> Command {
     let (target, arch) = (from_cargo("TARGET"), from_cargo("CARGO_CFG_TARGET_ARCH"));
     let line = for_target(variable).unwrap_or_else(|| match target == from_cargo("HOST") {
         true => native.into(),
-        false if target.contains("windows") => format!("{arch}-w64-mingw32-{cross}"),
+        false if target.contains("windows") => {
+            // Debian has two compilers, and before GCC 13 only this one has std::thread.
+            let posix = format!("{arch}-w64-mingw32-{cross}-posix");
+            match Command::new(&posix).arg("--version").output() {
+                Ok(_) => posix,
+                Err(_) => format!("{arch}-w64-mingw32-{cross}"),
+            }
+        }
         false => format!("{arch}-linux-gnu-{cross}"),
     });
     if Path::new(&line).is_file() {

@@ -197,7 +197,7 @@ void list_runtime_devices(const Runtime &runtime, BackendReport &report) {
 // The runtime's own figure would need a context, and leaves out what other processes hold.
 void add_free_memory(DeviceReport &device) {
     const auto luid = device.properties[Property::luid];
-    if (!luid || !device.total_memory || device.integrated == true) return;
+    if (!luid || !device.total_memory) return;
     if (const auto used = os::adapter_memory_in_use(*luid))
         device.free_memory = *device.total_memory - std::min(*device.total_memory, *used);
 }
@@ -239,8 +239,11 @@ Footprint runtime_footprint(const ProbeSettings &settings) {
             footprint.paths.push_back(text("{}/{}", folder, name));
     }
     // Installing it is what mends a runtime that finds no GPU under WSL.
-    footprint.libraries.emplace_back("librocdxg.so");
-    for (const std::string &folder : folders) footprint.paths.push_back(folder + "/librocdxg.so");
+    if (this_os != Os::windows) {
+        footprint.libraries.emplace_back("librocdxg.so");
+        for (const std::string &folder : folders)
+            footprint.paths.push_back(folder + "/librocdxg.so");
+    }
     if (settings.library) footprint.paths.push_back(*settings.library);
     return footprint;
 }
