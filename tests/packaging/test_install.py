@@ -126,6 +126,7 @@ class Installed(support.Case):
 
 
 class Readme(unittest.TestCase):
-    def test_it_shows_the_example_that_is_run(self):
+    def test_it_shows_the_examples_that_are_run(self):
         readme = (support.ROOT / "README.md").read_text()
-        self.assertIn(f"\n{(EXAMPLES / 'pick.c').read_text()}```\n", readme)
+        for example in ("pick.c", "alone.rs", "alone.go"):
+            self.assertIn(f"\n{(EXAMPLES / example).read_text()}```\n", readme)
