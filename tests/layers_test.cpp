@@ -6,7 +6,7 @@
 #include "support/mock.hpp"
 
 // Holds the sources to the rules of docs/architecture.md.
-namespace test {
+namespace test::layers_rules {
 namespace {
 
 namespace fs = std::filesystem;
@@ -95,4 +95,4 @@ TEST(Layers, PolicyAndTheSystemsNameNoVendor) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::layers_rules

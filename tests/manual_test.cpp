@@ -5,7 +5,7 @@
 #include "model/results.hpp"
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::manual_pages {
 namespace {
 
 using namespace libaccel;
@@ -83,4 +83,4 @@ TEST(Manual, ShowsWhatTheCommandsPrint) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::manual_pages

@@ -100,6 +100,8 @@ test_needs += executable(
   dependencies: [accel_dep, system_libraries],
   link_args: on_windows ? '-static' : [],
 )
+# Each file would otherwise make the same templates of GoogleMock and JSON again.
+several_as_one = get_option('one_unit_per_layer') ? ['unity=on', 'unity_size=8'] : []
 accel_tests = executable(
   'accel-tests',
   test_sources,
@@ -109,7 +111,7 @@ accel_tests = executable(
   cpp_args: on_windows ? '-Wa,-mbig-obj' : [],
   link_args: on_windows ? ['-static', '-s'] : [],
   # Optimising the tests would double the time that they take to build.
-  override_options: ['optimization=0', 'debug=false'],
+  override_options: ['optimization=0', 'debug=false'] + several_as_one,
 )
 # Given the simulated drivers themselves, Meson would put them on every test's library path.
 needs_built = custom_target(output: 'needs-built', command: ['touch', '@OUTPUT@'], depends: test_needs, build_by_default: true)

@@ -5,7 +5,7 @@
 #include "support/topology.hpp"
 
 // AMD's own HIP runtime and libaccel each list the same simulated machine.
-namespace test {
+namespace test::amd_real_runtime {
 namespace {
 
 // Draws a machine and its variables.
@@ -163,4 +163,4 @@ TEST(RealHip, ListsTheSameDevicesInTheSameOrderOnEveryDrawnMachine) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::amd_real_runtime

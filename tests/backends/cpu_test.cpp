@@ -7,7 +7,7 @@
 #include "policy/capabilities.hpp"
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::backends_cpu {
 namespace {
 
 using namespace libaccel;
@@ -265,4 +265,4 @@ TEST(Cpu, NamesArmCoresAndTheirExtensions) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::backends_cpu

@@ -3,7 +3,7 @@
 #include "backends/cuda/backend.hpp"
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::backends_cuda {
 namespace {
 
 const std::vector<std::string> list_cuda{"list", "--backends", "cuda"};
@@ -216,7 +216,7 @@ TEST(Cuda, EachFailureOfInitHasItsCodeAndNumber) {
         {100, "cuda-no-device"},
         {802, "cuda-fabric-not-ready"},
         {803, "cuda-driver-mismatch"},
-        {804, on_windows ? "cuda-driver-mismatch" : "cuda-compat-unsupported"},
+        {804, on_windows ? "cuda-init-failed" : "cuda-compat-unsupported"},
         {3, "cuda-init-failed"},
         {999, "cuda-init-failed"},
         {2, "cuda-init-failed"},
@@ -314,4 +314,4 @@ TEST(Runtime, DoctorWarnsOfANewerMajorVersionThanTheDrivers) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::backends_cuda

@@ -3,7 +3,7 @@
 #include "backends/hip/runtime.hpp"
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::backends_hip_runtime {
 namespace {
 
 using namespace libaccel;
@@ -121,4 +121,4 @@ TEST(HipRuntime, OurDeclarationsAgreeWithAmdsHeader) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::backends_hip_runtime

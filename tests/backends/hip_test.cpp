@@ -6,7 +6,7 @@
 #include "support/mock.hpp"
 #include "support/topology.hpp"
 
-namespace test {
+namespace test::backends_hip {
 namespace {
 
 namespace fs = std::filesystem;
@@ -352,4 +352,4 @@ TEST_F(HipCommand, ARuntimeThatHangsOrCrashesCostsOnlyItsOwnDevices) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::backends_hip

@@ -4,7 +4,7 @@
 
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::capi_boundary {
 namespace {
 
 using accel::detail::sized;
@@ -414,4 +414,4 @@ TEST(Version, SaysWhetherTheLibraryIsNewEnough) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::capi_boundary

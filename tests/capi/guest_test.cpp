@@ -3,7 +3,7 @@
 #include "os/library.hpp"
 #include "support/release.hpp"
 
-namespace test {
+namespace test::capi_guest {
 namespace {
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -207,4 +207,4 @@ TEST_F(StarvedGuest, AProgramInCIsNotEndedByItsFirstException) {
 TEST_F(StarvedGuest, TheLargestSnapshotsTakeMemoryInProportion) { play("large-snapshots"); }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::capi_guest

@@ -3,7 +3,7 @@
 #include "model/text.hpp"
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::cli_cli {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -243,4 +243,4 @@ TEST(Doctor, GivesTheSameDiagnosisFromAUsersFile) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::cli_cli

@@ -5,7 +5,7 @@
 
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::cli_expected_output {
 namespace {
 
 namespace fs = std::filesystem;
@@ -49,4 +49,4 @@ TEST(ExpectedOutput, OfEachRecordedMachineIsUnchanged) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::cli_expected_output

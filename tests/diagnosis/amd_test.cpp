@@ -5,7 +5,7 @@
 #include "diagnosis/diagnosed.hpp"
 #include "vendors/amd/evidence.hpp"
 
-namespace test {
+namespace test::diagnosis_amd {
 namespace {
 
 using libaccel::Severity;
@@ -328,4 +328,4 @@ TEST(AmdFieldReports, GetTheirRealCause) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::diagnosis_amd

@@ -6,7 +6,7 @@
 #include "policy/interpret.hpp"
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::diagnosis_evidence {
 namespace {
 
 using namespace libaccel;
@@ -384,4 +384,4 @@ TEST(Findings, SayWhenTheEndUsersChoiceNamesNoDevice) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::diagnosis_evidence

@@ -4,7 +4,7 @@
 #include "diagnosis/diagnosed.hpp"
 
 // Machines put together from public reports; see tests/data/README.md.
-namespace test {
+namespace test::diagnosis_field {
 namespace {
 
 Json read_case(const std::string &name) {
@@ -49,4 +49,4 @@ TEST(FieldReports, WithOnlyTheEvidenceOfTheFirstReleaseStillGiveTheRightExitStat
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::diagnosis_field

@@ -3,7 +3,7 @@
 #include "diagnosis/diagnosed.hpp"
 #include "vendors/nvidia/evidence.hpp"
 
-namespace test {
+namespace test::diagnosis_rules {
 namespace {
 
 // A desktop with an RTX 4090, in which all is well but that cuInit fails with 100.
@@ -254,4 +254,4 @@ TEST(Rules, AGpuThatAWorkingDriverLeavesOutIsExplainedUnlessItIsOnlyHidden) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::diagnosis_rules

@@ -4,7 +4,7 @@
 
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::diagnosis_windows {
 namespace {
 
 Json card(std::uint64_t vendor, std::uint64_t id, const Json &changes = Json::object()) {
@@ -209,4 +209,4 @@ TEST(WindowsSnapshot, ThatNamesNoSystemIsLinuxsAndALaterSystemIsNoted) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::diagnosis_windows

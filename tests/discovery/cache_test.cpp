@@ -8,7 +8,7 @@
 #include "backends/registry.hpp"
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::discovery_cache {
 namespace {
 
 namespace fs = std::filesystem;
@@ -322,4 +322,4 @@ TEST_F(Cache, SixteenRacingProcessesAllGetWholeAnswers) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::discovery_cache

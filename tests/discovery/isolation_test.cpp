@@ -2,7 +2,7 @@
 
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::discovery_isolation {
 namespace {
 
 class Isolation : public testing::Test {
@@ -235,4 +235,4 @@ TEST(IsolationOptions, ATimeoutIsInvalidWithoutIsolation) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::discovery_isolation

@@ -1,8 +1,9 @@
 #include <filesystem>
 
+#include "os/files.hpp"
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::discovery_own_helper {
 namespace {
 
 class OwnHelper : public testing::Test {
@@ -49,7 +50,7 @@ TEST_F(OwnHelper, AnInitialiserThatExitsIsBlamedAndNotTheDriver) {
 
 TEST_F(OwnHelper, AHelperPathStillComesFirst) {
     Machine machine(cuda_gpu(t4));
-    machine.variables["HELPER_PATH"] = built("../accel-probe");
+    machine.variables["HELPER_PATH"] = built("../" + libaccel::os::program_file("accel-probe"));
     EXPECT_EQ(device(snapshot(machine, ""), "cuda:0")["name"], t4);
     EXPECT_EQ(machine.calls("initialiser"), 1);
 }
@@ -89,4 +90,4 @@ TEST_F(OwnHelper, WorksAfterAnUpdateHasRemovedTheProgram) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::discovery_own_helper

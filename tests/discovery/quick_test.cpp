@@ -6,7 +6,7 @@
 #include "support/mock.hpp"
 #include "support/topology.hpp"
 
-namespace test {
+namespace test::discovery_quick {
 namespace {
 
 namespace fs = std::filesystem;
@@ -436,4 +436,4 @@ TEST_F(Quick, TheCacheRemembersALastingObstacleAndNotAFailure) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::discovery_quick

@@ -9,7 +9,7 @@
 #include "model/error.hpp"
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::discovery_topology {
 namespace {
 
 constexpr std::uint64_t giga = 1'000'000'000;
@@ -519,4 +519,4 @@ TEST(TopologyCommand, ListsTheLinksOfAMachineTooLargeForAMatrix) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::discovery_topology

@@ -2,7 +2,7 @@
 
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::discovery_triton {
 namespace {
 
 class Triton : public testing::Test {
@@ -94,4 +94,4 @@ TEST_F(Triton, NothingInTheWorkingDirectoryIsImportedOrRun) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::discovery_triton

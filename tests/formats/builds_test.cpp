@@ -9,7 +9,7 @@
 #include "vendors/nvidia/code.hpp"
 #include "vendors/nvidia/device.hpp"
 
-namespace test {
+namespace test::formats_builds {
 namespace {
 
 std::string names_of(const accel::Check &check) {
@@ -476,4 +476,4 @@ TEST(Binary, ModulesThatAreAlikeAreKeptOnce) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::formats_builds

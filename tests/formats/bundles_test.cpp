@@ -3,7 +3,7 @@
 #include "support/mock.hpp"
 
 // HIP builds: their lists, their binaries, and where they run.
-namespace test {
+namespace test::formats_bundles {
 namespace {
 
 accel::Build list(const std::string &targets) { return {"", std::nullopt, targets}; }
@@ -341,4 +341,4 @@ TEST(HipBinary, CorruptionIsAnErrorAtItsOffset) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::formats_bundles

@@ -2,7 +2,7 @@
 
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::formats_snapshot {
 namespace {
 
 std::string refusal(const std::string &json) {
@@ -311,4 +311,4 @@ TEST(Snapshot, TheRealH200IsOneGpuWithItsDatasheetsPeaks) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::formats_snapshot

@@ -6,7 +6,7 @@
 
 #include "loaders.hpp"
 
-namespace test {
+namespace test::khronos_real_drivers {
 namespace {
 
 class RealDrivers : public WithLoaders {};
@@ -161,4 +161,4 @@ TEST_F(RealDrivers, MesasHardwareDriversHaveNotFailedForFindingNoGpu) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::khronos_real_drivers

@@ -5,7 +5,7 @@
 
 #include "loaders.hpp"
 
-namespace test {
+namespace test::khronos_simulated_drivers {
 namespace {
 
 using testing::AllOf;
@@ -689,4 +689,4 @@ TEST(Policy, NamesNeitherOpenClNorVulkan) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::khronos_simulated_drivers

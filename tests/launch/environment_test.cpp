@@ -5,7 +5,7 @@
 #include "support/topology.hpp"
 
 // What a child sees, as its own driver tells it.
-namespace test {
+namespace test::launch_environment {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -238,4 +238,4 @@ TEST(Environment, OfTheCpuLeavesTheRealLoadersNoDriver) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::launch_environment

@@ -4,7 +4,7 @@
 #include "products/kinds.hpp"
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::launch_pick {
 namespace {
 
 using Builds = std::vector<accel::Build>;
@@ -363,4 +363,4 @@ TEST(PickAlone, AsksOnlyTheBackendsOfItsBuildsAndKeepsTheSystem) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::launch_pick

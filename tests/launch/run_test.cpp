@@ -2,7 +2,7 @@
 
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::launch_run {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -129,4 +129,4 @@ TEST_F(RunCommand, BindsToTheGpusCpusAmongThoseThatItMayUse) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::launch_run

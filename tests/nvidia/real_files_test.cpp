@@ -5,7 +5,7 @@
 #include "support/mock.hpp"
 
 // NVIDIA's own headers and libraries, none of which needs a GPU.
-namespace test {
+namespace test::nvidia_real_files {
 namespace {
 
 namespace fs = std::filesystem;
@@ -20,7 +20,7 @@ std::string fetched(const std::string &file) {
     return std::string(prefix != nullptr ? prefix : "/nonexistent") + '/' + file;
 }
 
-#define SKIP_WITHOUT(path, advice)                                 \
+#define SKIP_WITHOUT_FILE(path, advice)                            \
     if (emulated()) GTEST_SKIP() << "NVIDIA's files are x86-64's"; \
     if (!fs::exists(path)) GTEST_SKIP() << (advice)
 
@@ -30,13 +30,13 @@ Outcome compile_declarations(const std::string &macro, const fs::path &header) {
 }
 
 TEST(Nvidia, OurDeclarationsAgreeWithCudaH) {
-    SKIP_WITHOUT(toolkit("include/cuda.h"), "no CUDA toolkit is installed");
+    SKIP_WITHOUT_FILE(toolkit("include/cuda.h"), "no CUDA toolkit is installed");
     const Outcome compiler = compile_declarations("WITH_CUDA_H", toolkit("include/cuda.h"));
     EXPECT_EQ(compiler.status, 0) << compiler.err;
 }
 
 TEST(Nvidia, EveryErrorThatCudaHListsForCuInitHasItsOwnAdvice) {
-    SKIP_WITHOUT(toolkit("include/cuda.h"), "no CUDA toolkit is installed");
+    SKIP_WITHOUT_FILE(toolkit("include/cuda.h"), "no CUDA toolkit is installed");
     const std::string header = read_file(toolkit("include/cuda.h"));
     const std::size_t end = header.find("CUresult CUDAAPI cuInit(");
     const std::size_t start = header.rfind("/**", end);
@@ -58,13 +58,14 @@ TEST(Nvidia, EveryErrorThatCudaHListsForCuInitHasItsOwnAdvice) {
 
 TEST(Nvidia, OurDeclarationsAgreeWithNvmlH) {
     const std::string header = fetched("targets/x86_64-linux/include/nvml.h");
-    SKIP_WITHOUT(header, "`./dev drivers` fetches nvml.h");
+    SKIP_WITHOUT_FILE(header, "`./dev drivers` fetches nvml.h");
     const Outcome compiler = compile_declarations("WITH_NVML_H", header);
     EXPECT_EQ(compiler.status, 0) << compiler.err;
 }
 
 TEST(Nvidia, TheRealLibrariesHaveEverySymbolThatWeUse) {
-    SKIP_WITHOUT(fetched("cuda-compat/libcuda.so.1"), "`./dev drivers` fetches the driver library");
+    SKIP_WITHOUT_FILE(fetched("cuda-compat/libcuda.so.1"),
+                      "`./dev drivers` fetches the driver library");
     const std::string exported =
         run({"nm", "-D", "--defined-only", "--without-symbol-versions",
              fetched("cuda-compat/libcuda.so.1"), fetched("lib/stubs/libnvidia-ml.so")})
@@ -83,7 +84,8 @@ TEST(Nvidia, TheRealLibrariesHaveEverySymbolThatWeUse) {
 }
 
 TEST(Nvidia, TheRealDriverWithoutAGpuGivesItsVersionAndTheCpu) {
-    SKIP_WITHOUT(fetched("cuda-compat/libcuda.so.1"), "`./dev drivers` fetches the driver library");
+    SKIP_WITHOUT_FILE(fetched("cuda-compat/libcuda.so.1"),
+                      "`./dev drivers` fetches the driver library");
     if (has_real_driver()) GTEST_SKIP() << "this machine has a driver of its own";
     Machine machine("");
     machine.variables["LD_LIBRARY_PATH"] = fetched("cuda-compat");
@@ -101,7 +103,7 @@ TEST(Nvidia, TheRealDriverWithoutAGpuGivesItsVersionAndTheCpu) {
 
 TEST(Nvidia, DoctorNamesTheToolkitsStub) {
     const std::string stub = toolkit("lib64/stubs/libcuda.so");
-    SKIP_WITHOUT(stub, "no CUDA toolkit is installed");
+    SKIP_WITHOUT_FILE(stub, "no CUDA toolkit is installed");
     Machine machine("");
     const std::string link = machine.scratch.link("lib/libcuda.so.1", stub);
     machine.variables["LD_LIBRARY_PATH"] = machine.scratch.path("lib");
@@ -112,7 +114,7 @@ TEST(Nvidia, DoctorNamesTheToolkitsStub) {
 }
 
 TEST(Nvidia, TheRealRuntimeGivesTheVersionInItsHeader) {
-    SKIP_WITHOUT(toolkit("lib64/libcudart.so"), "no CUDA toolkit is installed");
+    SKIP_WITHOUT_FILE(toolkit("lib64/libcudart.so"), "no CUDA toolkit is installed");
     Machine machine("");
     machine.variables["LD_LIBRARY_PATH"] = toolkit("lib64");
     const std::string header = read_file(toolkit("include/cuda_runtime_api.h"));
@@ -122,4 +124,4 @@ TEST(Nvidia, TheRealRuntimeGivesTheVersionInItsHeader) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::nvidia_real_files

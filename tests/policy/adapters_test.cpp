@@ -1,7 +1,7 @@
 // How Windows' adapters are told apart, and what a child is given there.
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::policy_adapters {
 namespace {
 
 accel::System windows_with(const std::vector<Json> &devices, const Json &more = Json::object()) {
@@ -82,4 +82,4 @@ TEST(Adapters, AChildOnHipIsNotLeftEveryCudaDeviceByAnEmptyVariable) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::policy_adapters

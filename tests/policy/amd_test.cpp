@@ -1,6 +1,6 @@
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::policy_amd {
 namespace {
 
 using accel::Backend;
@@ -304,4 +304,4 @@ TEST(Amd, OneCheckJudgesBothVendorsArchitectures) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::policy_amd

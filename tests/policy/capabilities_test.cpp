@@ -1,6 +1,6 @@
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::policy_capabilities {
 namespace {
 
 using accel::Arch;
@@ -232,4 +232,4 @@ TEST(DtypeChoice, ReadsTheFrameworksSpellings) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::policy_capabilities

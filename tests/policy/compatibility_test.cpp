@@ -1,6 +1,6 @@
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::policy_compatibility {
 namespace {
 
 using accel::CudaVersion;
@@ -177,4 +177,4 @@ TEST(Pick, RefusesBuildsThatCannotBeToldApartOrRead) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::policy_compatibility

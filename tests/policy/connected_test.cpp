@@ -1,6 +1,6 @@
 #include "policy/sets.hpp"
 
-namespace test {
+namespace test::policy_connected {
 namespace {
 
 using accel::Preference;
@@ -200,4 +200,4 @@ TEST(Connected, SaysWhenItIsGreedyAndStillFindsAGroupHiddenInATangle) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::policy_connected

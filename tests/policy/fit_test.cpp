@@ -2,7 +2,7 @@
 
 #include "policy/sets.hpp"
 
-namespace test {
+namespace test::policy_fit {
 namespace {
 
 using accel::Preference;
@@ -336,4 +336,4 @@ TEST(FitProperty, IsExactOnLargerNestedGroups) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::policy_fit

@@ -2,7 +2,7 @@
 
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::policy_require {
 namespace {
 
 // "code: message", or the device's id.
@@ -121,4 +121,4 @@ TEST(ParseSize, ReadsBothKindsOfUnitAndNamesWhatIsAmbiguous) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::policy_require

@@ -2,7 +2,7 @@
 
 #include "support/mock.hpp"
 
-namespace test {
+namespace test::policy_selection {
 namespace {
 
 using accel::Level;
@@ -415,4 +415,4 @@ TEST_F(SelectProperty, SaveThenLoadIsTheIdentity) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::policy_selection

@@ -1,7 +1,7 @@
 #include "os/library.hpp"
 #include "support/release.hpp"
 
-namespace test {
+namespace test::products_archive {
 namespace {
 
 // Wine would take TMPDIR for itself.
@@ -293,4 +293,4 @@ assert errors(*os.pipe()) == b'.')");
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::products_archive

@@ -1,6 +1,6 @@
 #include "support/release.hpp"
 
-namespace test {
+namespace test::products_folder {
 namespace {
 
 using testing::IsEmpty;
@@ -204,4 +204,4 @@ TEST_F(Folder, DoctorAddsItsVerdictOnThisMachine) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::products_folder

@@ -3,7 +3,7 @@
 
 #include "support/release.hpp"
 
-namespace test {
+namespace test::products_follow {
 namespace {
 
 class Follow : public testing::Test, public Release {
@@ -218,4 +218,4 @@ TEST_F(Follow, RocblasIsHeldToItsTensileFilesWhichAreNotJudgedAlone) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::products_follow

@@ -2,7 +2,7 @@
 #include "support/release.hpp"
 
 // The fixtures' make.sh says what the linker put in each.
-namespace test {
+namespace test::products_windows {
 namespace {
 
 std::string fixture(const std::string &name) {
@@ -99,4 +99,4 @@ TEST(WindowsBinary, ItsDllsAreFollowedInAnyLetterCase) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::products_windows

@@ -5,7 +5,7 @@
 #include "os/windows/process_start.hpp"
 #include "windows/pc.hpp"
 
-namespace test {
+namespace test::windows_command {
 namespace {
 
 namespace os = libaccel::os;
@@ -192,4 +192,4 @@ TEST_F(WindowsCommand, CheckReadsPathsOfAnyLength) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::windows_command

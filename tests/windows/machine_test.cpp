@@ -5,7 +5,7 @@
 #include "os/user_files.hpp"
 #include "windows/pc.hpp"
 
-namespace test {
+namespace test::windows_machine {
 namespace {
 
 namespace os = libaccel::os;
@@ -304,4 +304,4 @@ TEST(WindowsPatterns, HaveTheShellsWildcardsAndIgnoreCase) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::windows_machine

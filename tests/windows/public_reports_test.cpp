@@ -4,7 +4,7 @@
 #include "khronos/loaders.hpp"
 #include "windows/pc.hpp"
 
-namespace test {
+namespace test::windows_public_reports {
 namespace {
 
 using libaccel::Property;
@@ -241,4 +241,4 @@ TEST(PublicReport, EveryProcessorGroupIsCounted) {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::windows_public_reports
