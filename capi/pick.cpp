@@ -69,29 +69,33 @@ void require_distinct_names(const std::vector<Product> &builds) {
     }
 }
 
-// Adds what the requirements need. `named` are the backends that they and the builds need.
-Options widened(Options options, const Requirements &needs, Backends named) {
+// `named`, and those that a device's name in ACCEL_DEVICE or `among` needs.
+Backends with_choices(Backends named, const Requirements &needs, const Options &options) {
     const auto choice =
         options.ignore_environment ? std::nullopt : os::nonempty_variable("ACCEL_DEVICE");
     // A name such as gpu:1 is to mean what it means to a selection.
     if (choice || !needs.among.empty()) named = named | default_backends();
     if (const auto backend = backend_named(choice.value_or(""))) named.set(*backend);
-    if (!options.backends) options.backends = named;
+    return named;
+}
+
+System discover_with_needs(Options options, const Requirements &needs) {
     options.free_memory |=
         needs.fit != 0 || needs.min_free_memory != 0 || needs.prefer == Preference::capacity;
     options.topology |= needs.fit != 0 || needs.prefer == Preference::connected;
-    return options;
+    return discover(options);
 }
 
 System discover_for(const std::vector<Product> &builds, const Requirements &needs) {
     Options options;
     options.isolation = Isolation::process;
-    return discover(widened(options, needs, backends_for(builds, needs)));
+    options.backends = with_choices(backends_for(builds, needs), needs, options);
+    return discover_with_needs(options, needs);
 }
 
 // Those that the command asks for the same selection.
-Backends backends_to_select_from(const Requirements &needs) {
-    Backends backends = default_backends() | backends_named(needs);
+Backends backends_to_select_from(const Requirements &needs, const Options &options) {
+    Backends backends = with_choices(default_backends() | backends_named(needs), needs, options);
     const auto is_general = [&](const BackendRow &row) {
         return row.vendor.empty() && row.backend != Backend::cpu && backends.has(row.backend);
     };
@@ -122,8 +126,9 @@ accel_status accel_discover_for(const accel_options *options,
     return produce(system, error, [&] {
         const Requirements needs = to_requirements(requirements);
         require_consistent(needs);
-        return hand_over(
-            discover(widened(to_options(options), needs, backends_to_select_from(needs))));
+        Options ours = to_options(options);
+        if (!ours.backends) ours.backends = backends_to_select_from(needs, ours);
+        return hand_over(discover_with_needs(ours, needs));
     });
 }
 

@@ -21,14 +21,15 @@ constexpr std::string_view any_protocol = protocol.substr(0, protocol.find('=') 
 constexpr std::size_t answer_count = 3;
 
 // A program is a helper only with this in its environment too. Its arguments may come from anyone,
-// and a helper's arguments can name a library to load.
+// and a helper loads the libraries that its caller names. A setuid program sees no variable, and so
+// is never one.
 constexpr const char *helper_variable = "ACCEL_IS_HELPER";
 
 constinit std::atomic<bool> program_is_helper{false};
 
 std::string find_helper(const Options &options) {
     if (options.helper_path) return *options.helper_path;
-    if (program_is_helper) return os::own_program();
+    if (auto self = program_is_helper ? os::own_program() : std::nullopt) return *self;
     std::vector<std::string> places;
     if (const auto folder = os::own_folder()) {
         // Beside us, as in a build tree or a bundle; then where it is installed.
@@ -48,9 +49,12 @@ std::string find_helper(const Options &options) {
         if (os::is_executable(place)) return place;
     }
     fail(ACCEL_ERROR_HELPER,
-         "isolated discovery needs the accel-probe helper, which is not at {}; put it there, "
-         "set helper_path, or call accel_helper_main first in main",
-         join(places, " or "));
+         "isolated discovery needs the accel-probe helper, which is not at {}; put it there, or "
+         "set helper_path{}",
+         join(places, " or "),
+         program_is_helper ? ". A program that is setuid, or that was started through the loader, "
+                             "cannot be its own helper"
+                           : ", or call accel_helper_main first in main");
 }
 
 std::vector<std::string> arguments_for(const std::string &helper, Backend backend,
@@ -88,8 +92,8 @@ void require_start(const os::Child &helper, const std::string &path) {
                                 : text("{}, saying: {}", *helper.ending(), helper.remark());
     if (program_is_helper && path == os::own_program()) {
         fail(ACCEL_ERROR_HELPER,
-             "this program, {}, did not start as its own helper ({}); it must get as far as "
-             "accel_helper_main whatever its arguments are",
+             "this program, {}, did not start as its own helper ({}). For that it must load, reach "
+             "accel_helper_main whatever its arguments are, and keep its standard output or error",
              quote_path(path), why);
     }
     fail(ACCEL_ERROR_HELPER,
@@ -128,16 +132,18 @@ bool may_hold_a_gpu(const BackendReport &report, const ProbeSettings &settings) 
                        [](const DeviceReport &device) { return device.type != DeviceType::cpu; });
 }
 
-os::Past past_of_program(const BackendRow &row, const ProbeSettings &settings) {
-    if (row.footprint == nullptr) return os::Past::initialisers;
+// Any API's driver counts, since one vendor's drivers are built on each other.
+os::Past past_of_program(const ProbeSettings &settings) {
+    if (settings.library && os::loaded_library(*settings.library)) return os::Past::driver;
     const std::vector<std::string> files = os::loaded_files();
-    const bool loaded = std::ranges::any_of(
-        files, [&, footprint = row.footprint(settings)](const std::string &file) {
-            return is_file_among(footprint.driver_files, file);
-        });
-    return loaded || (settings.library && os::loaded_library(*settings.library))
-               ? os::Past::driver
-               : os::Past::initialisers;
+    for (const BackendRow &row : backend_rows()) {
+        if (row.footprint == nullptr) continue;
+        const std::string_view driver = row.footprint({}).driver_files;
+        for (const std::string &file : files) {
+            if (is_file_among(driver, file)) return os::Past::driver;
+        }
+    }
+    return os::Past::initialisers;
 }
 
 }  // namespace
@@ -172,8 +178,6 @@ void serve_probe(std::span<const std::string> arguments, bool own_program) {
     ProbeSettings settings;
     settings.in_helper = true;
     std::optional<std::uint64_t> parent;
-    // A setuid program reads no variable, and loads no file that its caller names.
-    const bool trusted = !own_program || os::variable(helper_variable);
     for (std::string_view argument : arguments.subspan(1)) {
         settings.free_memory |= argument == "--free-memory";
         settings.diagnose |= argument == "--diagnose";
@@ -181,8 +185,6 @@ void serve_probe(std::span<const std::string> arguments, bool own_program) {
         settings.quick |= argument == "--quick";
         if (take_prefix(argument, "--parent=")) {
             parent = parse_number(argument);
-        } else if (!trusted) {
-            continue;
         } else if (take_prefix(argument, "--library=")) {
             settings.library = argument;
         } else if (take_prefix(argument, "--host-runtime=")) {
@@ -193,8 +195,8 @@ void serve_probe(std::span<const std::string> arguments, bool own_program) {
     }
     const BackendRow &row = row_of(*backend);
     if (row.probe == nullptr || !parent) return;
-    const auto send = os::become_helper_of(
-        *parent, own_program ? past_of_program(row, settings) : os::Past::nothing);
+    const auto send =
+        os::become_helper_of(*parent, own_program ? past_of_program(settings) : os::Past::nothing);
     if (!send || !send(os::frame_answer(protocol))) return;
 
     // The loader then gives this copy to whoever asks for the driver by its name.
@@ -219,8 +221,7 @@ void offer_program_as_helper(std::span<const std::string> arguments) {
     }
     // From here on it must not return, or the program's own work would be done twice.
     try {
-        if (std::ranges::count(os::environment(), text("{}=1", helper_variable)) > 0)
-            serve_probe(arguments, true);
+        if (os::variable(helper_variable)) serve_probe(arguments, true);
         static_cast<void>(std::fputs(
             "\nThese arguments are only for libaccel " ACCEL_PROJECT_VERSION " to give.\n",
             stderr));

@@ -38,8 +38,8 @@ private:
     std::unique_ptr<State, void (*)(State *)> state_;
 };
 
-// A path by which this very program can be started again.
-std::string own_program();
+// A path by which this very program can be started again, with no privilege that it has given up.
+std::optional<std::string> own_program();
 
 // What ran in a helper before it became one.
 enum class Past {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "backends/registry.hpp"
 #include "model/error.hpp"
+#include "policy/device_name.hpp"
 #include "policy/selection.hpp"
 
 namespace libaccel {
@@ -27,22 +29,39 @@ bool was_in_the_running(const Candidate &candidate) {
            candidate.code != Reason::wrong_type && candidate.code != Reason::wrong_backend;
 }
 
-Obstacle obstacle_of(const Candidate &candidate, const Device &device, const System &system) {
+const char *remedy_for(Reason reason, const Device &device, const Requirements &needs) {
+    if (reason == Reason::driver_too_old || reason == Reason::ptx_too_new)
+        return "Update the GPU's driver.";
+    if (reason == Reason::library_missing) return "Install the library that is missing.";
+    if (reason == Reason::no_kernel_image && device.effective_arch &&
+        device.effective_arch != device.arch)
+        return "Unset the variable that overrides the GPU's target, or use a build for that "
+               "target.";
+    const std::uint64_t size = std::max({needs.min_memory, needs.min_free_memory, needs.fit});
+    if (reason != Reason::not_enough_memory || device.total_memory.value_or(0) < size) return "";
+    return device.free_memory
+               ? "Close other programs that hold the GPU's memory."
+               : "Discover with query_free_memory, where the driver can report free memory.";
+}
+
+Obstacle obstacle_of(const Candidate &candidate, const Device &device, const System &system,
+                     const Requirements &needs) {
     for (const Finding &finding : system.findings) {
         if (candidate.code == Reason::not_usable && finding.device == &device)
             return obstacle_of(finding);
     }
-    const bool old_driver =
-        candidate.code == Reason::driver_too_old || candidate.code == Reason::ptx_too_new;
+    const std::string name = device.name.value_or("");
     return {name_of(candidate.code),
-            text("{}{}: {}.", device.id,
-                 device.name.value_or("").empty() ? "" : text(" ({})", *device.name),
-                 candidate.message),
-            old_driver ? "Update the GPU's driver." : ""};
+            text("{}{}: {}.", device.id, name.empty() ? "" : " (" + name + ')', candidate.message),
+            remedy_for(candidate.code, device, needs)};
 }
 
-// What stops the APIs that the program needs comes first. Any other API's trouble is no cause.
-std::vector<Obstacle> obstacles(const System &system, const Selection &selection, Backends needed) {
+// What stops the APIs that the program needs comes first, and of that what can be mended. Any
+// other API's trouble is no cause.
+std::vector<Obstacle> obstacles(const System &system, const Selection &selection,
+                                const Requirements &needs) {
+    const Backends named = backends_named(needs);
+    const Backends needed = named.bits() != 0 ? named : system.asked;
     std::vector<Obstacle> found;
     std::vector<Obstacle> lesser;
     for (std::size_t i = 0; i < selection.candidates.size(); i++) {
@@ -51,7 +70,7 @@ std::vector<Obstacle> obstacles(const System &system, const Selection &selection
             lesser.push_back({name_of(candidate.code), candidate.message + '.'});
         } else if (const Device &device = system.devices[i]; was_in_the_running(candidate)) {
             (needed.has(device.backend) ? found : lesser)
-                .push_back(obstacle_of(candidate, device, system));
+                .push_back(obstacle_of(candidate, device, system, needs));
         }
     }
     for (const Finding &finding : system.findings) {
@@ -59,6 +78,16 @@ std::vector<Obstacle> obstacles(const System &system, const Selection &selection
         if ((api && needed.has(*api) && system.by_backend[*api].empty()) ||
             finding.code == FindingCode::discovery_failed)
             found.push_back(obstacle_of(finding));
+    }
+    std::stable_partition(found.begin(), found.end(),
+                          [](const Obstacle &each) { return !each.remedy.empty(); });
+    for (const BackendRow &row : backend_rows()) {
+        if (row.backend == Backend::cpu || !needed.has(row.backend) ||
+            system.asked.has(row.backend))
+            continue;
+        found.push_back({name_of(Reason::not_found),
+                         text("{} was not asked for its devices.", row.title),
+                         text("Discover with the backend {}.", name_of(row.backend))});
     }
     found.insert(found.end(), lesser.begin(), lesser.end());
     return found;
@@ -71,12 +100,18 @@ const Device &require_device(const System &system, Requirements needs) {
     const Selection selection = select(system, needs);
     if (!selection.devices.empty()) return *selection.devices.front();
 
-    const Backends named = backends_named(needs);
-    auto found = obstacles(system, selection, named.bits() != 0 ? named : system.asked);
-    if (found.empty()) fail(ACCEL_ERROR_NOT_FOUND, "{}", describe_failure(selection));
     constexpr std::size_t most = 8;
+    std::vector<Obstacle> found = obstacles(system, selection, needs);
     if (found.size() > most) found.erase(found.begin() + most, found.end());
-    std::string message = "no device here can run this program";
+    if (system.user_choice && !is_automatic(*system.user_choice)) {
+        found.push_back(
+            {name_of(Reason::not_listed),
+             text("ACCEL_DEVICE is {}, so no other device was tried.", quote(*system.user_choice)),
+             "Unset ACCEL_DEVICE, or set it to another device."});
+    }
+    if (found.empty()) fail(ACCEL_ERROR_NOT_FOUND, "{}", describe_failure(selection));
+
+    std::string message = "this program has no device that it can use";
     std::vector<std::string> remedies;
     for (const Obstacle &obstacle : found) {
         message += "\n  " + obstacle.cause;

@@ -9,6 +9,7 @@
 
 #ifndef _WIN32
 #include <dlfcn.h>
+#include <link.h>
 #endif
 
 namespace {
@@ -39,6 +40,15 @@ void poll_a_pipe() {
     }).detach();
 }
 
+// As a profiler does. A fork in that time would leave the lock held for ever.
+void hold_the_loaders_lock() {
+    std::thread([] {
+        dl_iterate_phdr([](dl_phdr_info *, std::size_t, void *) { return sim::take_time(300), 1; },
+                        nullptr);
+    }).detach();
+    sim::take_time(50);
+}
+
 void take_over_signals() {
     static_cast<void>(std::signal(SIGCHLD, SIG_IGN));
     static_cast<void>(std::signal(SIGABRT, [](int) { std::_Exit(0); }));
@@ -63,6 +73,7 @@ __attribute__((constructor)) void initialise() {
     }
 #ifndef _WIN32
     if (what == "poll") poll_a_pipe();
+    if (what == "lock") hold_the_loaders_lock();
     if (what == "signals") take_over_signals();
     if (what == "cuda") start_cuda();
 #endif

@@ -70,6 +70,8 @@ TEST_F(OwnHelper, ArgumentsAloneMakeNoHelperAndAnotherReleasesRunNothing) {
 
 TEST_F(OwnHelper, LeavesARuntimeItsDescriptors) { expect_the_gpu("poll"); }
 
+TEST_F(OwnHelper, DoesNotForkWhileAnotherThreadMayHoldALock) { expect_the_gpu("lock"); }
+
 TEST_F(OwnHelper, DoesNotForkADriverThatAnInitialiserStarted) { expect_the_gpu("cuda"); }
 
 TEST_F(OwnHelper, TheProgramsSignalHandlersDoNotHideACrash) {

@@ -1,5 +1,7 @@
 """The other ways to build libaccel. Each class compiles it once, from a copy of the sources."""
 
+import os
+import re
 import shutil
 
 import support
@@ -105,6 +107,21 @@ class Static(support.Case):
         driver = support.shared_build() / "tests/sim/libcuda.so.1"
         output = run(program, env=support.simulated_gpus(self.folder, driver))
         self.assertEqual(output, "cuda:1 NVIDIA GeForce RTX 4090\n")
+        loader = re.findall(r"interpreter: (.*)]", run("readelf", "-l", program))
+        self.assertIn("through the loader", attempt(*loader, program).stderr)
+
+    def test_a_privileged_program_is_never_its_own_helper(self):
+        if os.geteuid() != 0 or os.statvfs(self.folder).f_flag & os.ST_NOSUID:
+            self.skipTest("only root can make a program of another group, where setgid is honoured")
+        program = self.link(EXAMPLES / "alone.c", self.folder / "setgid")
+        os.chown(program, -1, os.getgid() + 1)
+        program.chmod(0o2755)
+        aside = self.prefix.helper.rename(self.folder / "aside")
+        self.addCleanup(aside.rename, self.prefix.helper)
+        self.assertIn("A program that is setuid", attempt(program).stderr)
+        arguments = ("cuda", "--accel-protocol=2", f"--parent={os.getpid()}")
+        result = attempt(program, *arguments, env={"ACCEL_IS_HELPER": "1"})
+        self.assertEqual((result.returncode, result.stdout), (2, ""))
 
     def test_cmake_consumers_run_and_isolate(self):
         require("cmake")

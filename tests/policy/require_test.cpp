@@ -40,6 +40,33 @@ TEST(Require, AnOldDriverIsToldToUpgrade) {
         told, AllOf(StartsWith("driver-too-old: "), HasSubstr("Remedy: Update the GPU's driver")));
 }
 
+TEST(Require, SendsNobodyToAnotherMachineWhenThisOneCanServe) {
+    const auto expect_remedy = [](const std::string &told, const char *code, const char *remedy) {
+        EXPECT_THAT(told,
+                    AllOf(StartsWith(code), HasSubstr(remedy), Not(HasSubstr("Use a machine"))));
+    };
+    const std::vector<Json> gpus{recorded(t4), recorded(rtx4090, {{"free_memory", 1U << 30U}})};
+    const auto system = system_of(gpus, "12.4");
+    expect_remedy(required(system, {.among = "cuda:1", .min_free_memory = 8ULL << 30U}),
+                  "not-enough-memory", "Close other programs");
+    expect_remedy(required(system, {.among = "cuda:0", .min_free_memory = 8ULL << 30U}),
+                  "not-enough-memory", "query_free_memory");
+    expect_remedy(required(system, {.architectures = "8.9", .toolkit = {{13000}}}),
+                  "driver-too-old", "Update the GPU's driver");
+    expect_remedy(required(system, {.architectures = "gfx1100"}), "not-found",
+                  "Discover with the backend hip");
+    expect_remedy(required(accel::System::load_snapshot(
+                               source("tests/data/field-amd/forgotten-override-on-mi210.json")),
+                           {.architectures = "gfx90a"}),
+                  "no-kernel-image", "Unset the variable");
+    for (const auto &[choice, code] :
+         Variables{{"cuda:0", "no-kernel-image"}, {"cuda:7", "not-found"}}) {
+        const ScopedVariable variable("ACCEL_DEVICE", choice);
+        expect_remedy(required(system_of(gpus), {.architectures = "8.9"}), code.c_str(),
+                      "Unset ACCEL_DEVICE");
+    }
+}
+
 TEST(Require, AnUnusableGpuHasItsFindingsRemedy) {
     EXPECT_THAT(required(system_of({recorded(t4, {{"compute_mode", "prohibited"}})}), {}),
                 AllOf(StartsWith("device-prohibited: "), HasSubstr("nvidia-smi")));
@@ -95,6 +122,11 @@ TEST(DiscoverFor, AsksTheBackendsThatTheCommandWould) {
     expect_same({.among = "hip:0"}, {"--among", "hip:0"});
     expect_same({.backend = accel::Backend::vulkan}, {"--backend", "vulkan"});
     expect_same({.type = accel::DeviceType::accelerator}, {"--type", "accelerator"});
+
+    {
+        const ScopedVariable choice("ACCEL_DEVICE", "vulkan:0");
+        expect_same({}, {});
+    }
 
     const auto only_cuda = accel::System::discover_for({.architectures = "gfx1100"},
                                                        {.backends = {accel::Backend::cuda}});

@@ -10,9 +10,14 @@ pub fn link() -> Result<(), String> {
     let target = from_cargo("TARGET");
     let windows = target.contains("windows-gnu");
     if !windows && !target.contains("linux-gnu") {
+        let advice = match target.ends_with("msvc") {
+            true => {
+                " Leave the vendored feature off, and set ACCEL_LIB_DIR to the zip's lib folder."
+            }
+            false => "",
+        };
         return Err(format!(
-            "libaccel can be compiled for linux-gnu and windows-gnu, but not for {target}. \
-             For MSVC, leave the vendored feature off and set ACCEL_LIB_DIR to the zip's lib folder."
+            "libaccel can be compiled for linux-gnu and windows-gnu, but not for {target}.{advice}"
         ));
     }
     let root = sources()?;
@@ -29,7 +34,7 @@ pub fn link() -> Result<(), String> {
     let out = PathBuf::from(from_cargo("OUT_DIR"));
     let object = out.join("accel.o");
     let mut compile = tool("CXX", "g++", "c++");
-    compile.args(["-std=c++20", "-Os"]);
+    compile.arg("-Os");
     if !windows {
         compile.args(["-fPIC", "-fvisibility=hidden", "-ffunction-sections"]);
     }
@@ -41,7 +46,10 @@ pub fn link() -> Result<(), String> {
             .unwrap_or_default()
             .split_whitespace(),
     );
-    compile.arg("-c").arg(root.join("capi/amalgam/accel.cpp"));
+    // After CXXFLAGS, which may name an older standard for other code.
+    compile
+        .args(["-std=c++20", "-c"])
+        .arg(root.join("capi/amalgam/accel.cpp"));
     run(compile.arg("-o").arg(&object))?;
     run(tool("AR", "ar", "ar")
         .arg("rcs")

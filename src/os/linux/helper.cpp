@@ -73,13 +73,22 @@ int stream_to_host() {
     return !is_pipe(STDOUT_FILENO) && is_pipe(STDERR_FILENO) ? STDERR_FILENO : STDOUT_FILENO;
 }
 
+// Another thread may hold a lock, such as the loader's, that would stay held in the child.
+bool is_safe_to_fork(Past past) {
+    return past == Past::nothing ||
+           (past == Past::initialisers && list_folder("/proc/self/task").size() == 1);
+}
+
 }  // namespace
 
-std::string own_program() {
-    // The link leads to this program even after an update has replaced the file, or a stranger has
-    // swapped the hard link by which a setuid one was started. The real path gives `ps` a name.
+std::optional<std::string> own_program() {
+    if (getauxval(AT_SECURE) != 0) return std::nullopt;
+    // The real path gives `ps` a name. The link still leads here once an update has removed that.
     const std::string link = "/proc/self/exe";
-    return getauxval(AT_SECURE) != 0 ? link : real_path(link).value_or(link);
+    std::string path = real_path(link).value_or(link);
+    const bool is_the_loader =
+        getauxval(AT_BASE) == 0 && path.substr(path.rfind('/')).starts_with("/ld-");
+    return is_the_loader ? std::nullopt : std::optional(std::move(path));
 }
 
 std::function<bool(std::string_view bytes)> become_helper_of(std::uint64_t host, Past past) {
@@ -98,10 +107,10 @@ std::function<bool(std::string_view bytes)> become_helper_of(std::uint64_t host,
     const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
     for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere.get(), fd);
 
-    // With no room for another process, this one does the work, and the host waits for its end.
+    // If there can be no worker, this process does the work, and the host waits for its end.
     const pid_t watcher = getpid();
     static_cast<void>(signal(SIGCHLD, SIG_DFL));
-    const pid_t worker = past == Past::driver ? -1 : fork();
+    const pid_t worker = is_safe_to_fork(past) ? fork() : -1;
     if (worker > 0) Watch{answers, parent, own_group}.over(worker);
     // The program's handlers would take a driver's crash for their own, and may never end.
     for (int number = 1; past != Past::nothing && number < NSIG; number++)

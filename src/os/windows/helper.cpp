@@ -32,7 +32,7 @@ LONG WINAPI report_crash(EXCEPTION_POINTERS *crash) {
 
 }  // namespace
 
-std::string own_program() { return path_of_module(nullptr); }
+std::optional<std::string> own_program() { return path_of_module(nullptr); }
 
 std::function<bool(std::string_view bytes)> become_helper_of(std::uint64_t /*host*/,
                                                              Past /*past*/) {
