@@ -103,6 +103,12 @@ const Device &require_device(const System &system, Requirements needs) {
     constexpr std::size_t most = 8;
     std::vector<Obstacle> found = obstacles(system, selection, needs);
     if (found.size() > most) found.erase(found.begin() + most, found.end());
+    // Said even where there is no GPU to refuse it, as on the machine of the program's author.
+    if (!needs.builds.empty() && needs.builds.front().apis.bits() == 0) {
+        found.push_back({name_of(Reason::no_kernel_image), "The binary holds no code for any GPU.",
+                         "Name the file that holds the kernels, or set `follow` to look in the "
+                         "libraries that it needs."});
+    }
     if (system.user_choice && !is_automatic(*system.user_choice)) {
         found.push_back(
             {name_of(Reason::not_listed),

@@ -59,6 +59,9 @@ TEST(Require, SendsNobodyToAnotherMachineWhenThisOneCanServe) {
                                source("tests/data/field-amd/forgotten-override-on-mi210.json")),
                            {.architectures = "gfx90a"}),
                   "no-kernel-image", "Unset the variable");
+    const accel::Requirements no_kernels{.binary = built("sim/libcuda.so.1")};
+    expect_remedy(required(system, no_kernels), "no-cuda-code", "`follow`");
+    expect_remedy(required(system_of({}), no_kernels), "", "`follow`");
     for (const auto &[choice, code] :
          Variables{{"cuda:0", "no-kernel-image"}, {"cuda:7", "not-found"}}) {
         const ScopedVariable variable("ACCEL_DEVICE", choice);

@@ -33,7 +33,9 @@ if TYPE_CHECKING:
 def select(**needs: Unpack[Requirements]) -> Device:
     """The best GPU that meets the requirements, else the CPU. `Requirements` describes them.
 
-    With `no_fallback`, or if the candidates were named, it raises NotFoundError instead.
+    With `no_fallback`, or if the candidates were named, it raises NotFoundError instead. It
+    looks only at NVIDIA's GPUs unless a requirement names another backend; to choose among all,
+    use `discover(backends="all").select()`.
     """
     raw = raw_requirements(needs)
     return discover_for(raw)._ask(c.accel_select, raw)
@@ -44,7 +46,7 @@ def require(**needs: Unpack[Requirements]) -> Device:
     """As `select`, for a program that cannot do without its GPU.
 
     If none passes it raises NotFoundError, whose text has the cause and the remedy for the
-    program's user, and whose `code` names the cause.
+    program's user, and whose `code` names the cause. `Requirements` describes the arguments.
     """
     raw = raw_requirements(needs)
     return discover_for(raw, diagnose=True)._ask(c.accel_require, raw)
