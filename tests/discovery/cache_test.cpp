@@ -13,6 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char *foreign_loaders =
+    "under the emulator this machine's OpenCL and Vulkan loaders fail, and a failure is not kept";
+
 class Cache : public testing::Test {
 protected:
     // Whether the driver had to be loaded.
@@ -43,6 +46,7 @@ TEST_F(Cache, IsOptInAndThenAnswersWithNoDriverLoaded) {
 }
 
 TEST_F(Cache, AHitGivesTheSameDevicesAndSaysWhereItIsFrom) {
+    if (emulated()) GTEST_SKIP() << foreign_loaders;
     std::vector<std::string> list{"list", "--type", "gpu", "--max-age", "60"};
     // The simulated HIP runtime would be asked there, and its failure is not kept.
     if (on_windows) list.insert(list.end(), {"--backends", "cuda"});
@@ -118,6 +122,7 @@ TEST_F(Cache, TheDriversFilesArePartOfTheKey) {
 }
 
 TEST_F(Cache, ARuntimeThatIsInstalledLaterIsSeen) {
+    if (emulated()) GTEST_SKIP() << foreign_loaders;
     machine.variables["LD_LIBRARY_PATH"] = "";
     machine.variables["ACCEL_CUDA_LIBRARY"] = built("sim/libcuda.so.1");
     machine.variables["CONDA_PREFIX"] = as_absolute(machine.scratch.path("conda"));
