@@ -63,13 +63,15 @@ std::vector<Obstacle> obstacles(const System &system, const Selection &selection
     const Backends named = backends_named(needs);
     const Backends needed = named.bits() != 0 ? named : system.asked;
     std::vector<Obstacle> found;
+    std::vector<Obstacle> unusable;  // these were not judged, so mending one may not help
     std::vector<Obstacle> lesser;
     for (std::size_t i = 0; i < selection.candidates.size(); i++) {
         const Candidate &candidate = selection.candidates[i];
         if (i >= system.devices.size()) {
             lesser.push_back({name_of(candidate.code), candidate.message + '.'});
         } else if (const Device &device = system.devices[i]; was_in_the_running(candidate)) {
-            (needed.has(device.backend) ? found : lesser)
+            auto &ours = device.usable ? found : unusable;
+            (needed.has(device.backend) ? ours : lesser)
                 .push_back(obstacle_of(candidate, device, system, needs));
         }
     }
@@ -81,6 +83,7 @@ std::vector<Obstacle> obstacles(const System &system, const Selection &selection
     }
     std::stable_partition(found.begin(), found.end(),
                           [](const Obstacle &each) { return !each.remedy.empty(); });
+    found.insert(found.end(), unusable.begin(), unusable.end());
     for (const BackendRow &row : backend_rows()) {
         if (row.backend == Backend::cpu || !needed.has(row.backend) ||
             system.asked.has(row.backend))
