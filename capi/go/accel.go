@@ -38,10 +38,7 @@ func HelperMain() {
 
 // ParseSize reads "12GB" (powers of 1000) or "6 GiB" (powers of 1024) as bytes.
 func ParseSize(size string) (uint64, error) {
-	var args arguments
-	defer args.free()
-	text := args.text(size)
-	bytes, err := callWith(&args, 0, func(out *C.uint64_t, e **C.accel_error) C.accel_status {
+	bytes, err := parse(size, func(text *C.char, out *C.uint64_t, e **C.accel_error) C.accel_status {
 		return C.accel_parse_size(text, out, e)
 	})
 	return uint64(bytes), err

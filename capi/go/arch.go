@@ -10,10 +10,7 @@ type CUDAVersion uint32
 
 // ParseCUDAVersion reads "12.8", "12.8.1" or "cu128".
 func ParseCUDAVersion(text string) (CUDAVersion, error) {
-	var args arguments
-	defer args.free()
-	raw := args.text(text)
-	version, err := callWith(&args, 0, func(out *C.uint32_t, e **C.accel_error) C.accel_status {
+	version, err := parse(text, func(raw *C.char, out *C.uint32_t, e **C.accel_error) C.accel_status {
 		return C.accel_parse_cuda_version(raw, out, e)
 	})
 	return CUDAVersion(version), err
@@ -28,10 +25,7 @@ type ComputeCapability uint32
 
 // ParseComputeCapability reads "8.9", "89" or "sm_89".
 func ParseComputeCapability(text string) (ComputeCapability, error) {
-	var args arguments
-	defer args.free()
-	raw := args.text(text)
-	number, err := callWith(&args, 0, func(out *C.uint32_t, e **C.accel_error) C.accel_status {
+	number, err := parse(text, func(raw *C.char, out *C.uint32_t, e **C.accel_error) C.accel_status {
 		return C.accel_parse_compute_capability(raw, out, e)
 	})
 	return ComputeCapability(number), err

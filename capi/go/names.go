@@ -37,11 +37,19 @@ func enumValues[E ~int32](enumeration C.accel_enum) (values []E) {
 }
 
 func parseEnum[E ~int32](enumeration C.accel_enum, name string) (E, error) {
-	var args arguments
-	defer args.free()
-	text := args.text(name)
-	value, err := callWith(&args, 0, func(out *C.int32_t, e **C.accel_error) C.accel_status {
+	value, err := parse(name, func(text *C.char, out *C.int32_t, e **C.accel_error) C.accel_status {
 		return C.accel_enum_parse(enumeration, text, out, e)
 	})
 	return E(value), err
+}
+
+// parse makes a call that reads a number from text.
+func parse[T any](text string, function func(*C.char, *T, **C.accel_error) C.accel_status) (T, error) {
+	var args arguments
+	defer args.free()
+	raw := args.text(text)
+	var zero T
+	return callWith(&args, zero, func(out *T, e **C.accel_error) C.accel_status {
+		return function(raw, out, e)
+	})
 }

@@ -94,11 +94,7 @@ func candidates(count C.size_t, get func(C.size_t, *cCandidate)) (list []Candida
 
 // Select returns the best device, or ErrNotFound with the reasons.
 func (s *System) Select(needs Requirements) (*Device, error) {
-	s = s.lookingAt(needs)
-	var args arguments
-	defer args.free()
-	rawNeeds := needs.raw(&args)
-	return s.ask(&args, func(raw *C.accel_system, out **C.accel_device, e **C.accel_error) C.accel_status {
+	return s.choose(needs, func(raw *C.accel_system, rawNeeds *C.accel_requirements, out **C.accel_device, e **C.accel_error) C.accel_status {
 		return C.accel_select(raw, rawNeeds, out, e)
 	})
 }
@@ -106,12 +102,18 @@ func (s *System) Select(needs Requirements) (*Device, error) {
 // Require is Select for a program that cannot do without its GPU. There is no fallback, and the
 // error has the cause and the remedy, written for the program's user. See [Unmet].
 func (s *System) Require(needs Requirements) (*Device, error) {
+	return s.choose(needs, func(raw *C.accel_system, rawNeeds *C.accel_requirements, out **C.accel_device, e **C.accel_error) C.accel_status {
+		return C.accel_require(raw, rawNeeds, out, e)
+	})
+}
+
+func (s *System) choose(needs Requirements, function func(*C.accel_system, *C.accel_requirements, **C.accel_device, **C.accel_error) C.accel_status) (*Device, error) {
 	s = s.lookingAt(needs)
 	var args arguments
 	defer args.free()
 	rawNeeds := needs.raw(&args)
 	return s.ask(&args, func(raw *C.accel_system, out **C.accel_device, e **C.accel_error) C.accel_status {
-		return C.accel_require(raw, rawNeeds, out, e)
+		return function(raw, rawNeeds, out, e)
 	})
 }
 

@@ -61,21 +61,29 @@ impl Candidate {
 impl System {
     /// The best device, or [`NotFound`](crate::ErrorKind::NotFound) with the reasons.
     pub fn select(&self, needs: &Requirements) -> Result<Device<'_>> {
-        let mut arguments = Arguments::default();
-        let needs = needs.to_raw(&mut arguments)?;
-        call(ptr::null(), |out, error| unsafe {
-            sys::accel_select(self.raw, &needs, out, error)
-        })
-        .map(|device| unsafe { Device::new(device) })
+        self.choose(needs, sys::accel_select)
     }
 
     /// As [`System::select`], for a program that cannot do without its GPU. There is no fallback,
     /// and the error has the cause and the remedy, written for the program's user.
     pub fn require(&self, needs: &Requirements) -> Result<Device<'_>> {
+        self.choose(needs, sys::accel_require)
+    }
+
+    fn choose(
+        &self,
+        needs: &Requirements,
+        function: unsafe extern "C" fn(
+            *const sys::accel_system,
+            *const sys::accel_requirements,
+            *mut *const sys::accel_device,
+            *mut *mut sys::accel_error,
+        ) -> sys::accel_status,
+    ) -> Result<Device<'_>> {
         let mut arguments = Arguments::default();
         let needs = needs.to_raw(&mut arguments)?;
         call(ptr::null(), |out, error| unsafe {
-            sys::accel_require(self.raw, &needs, out, error)
+            function(self.raw, &needs, out, error)
         })
         .map(|device| unsafe { Device::new(device) })
     }
