@@ -197,7 +197,7 @@ void list_runtime_devices(const Runtime &runtime, BackendReport &report) {
 // The runtime's own figure would need a context, and leaves out what other processes hold.
 void add_free_memory(DeviceReport &device) {
     const auto luid = device.properties[Property::luid];
-    if (!luid || !device.total_memory) return;
+    if (!luid || !device.total_memory || device.integrated == true) return;
     if (const auto used = os::adapter_memory_in_use(*luid))
         device.free_memory = *device.total_memory - std::min(*device.total_memory, *used);
 }
